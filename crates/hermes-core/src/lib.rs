@@ -1,0 +1,1 @@
+//! Transcript parsers, redaction and evidence checks for hermes-reflect, free of I/O.

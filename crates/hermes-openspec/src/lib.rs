@@ -1,0 +1,1 @@
+//! OpenSpec tools, CLI passthrough and upstream skills for agents.

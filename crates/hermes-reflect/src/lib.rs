@@ -1,0 +1,1 @@
+//! Finds reusable skills and rules in coding-agent conversations and stages them for review.

@@ -1,0 +1,1 @@
+//! The hermes-reflect state database, review queue and installer.

@@ -1,0 +1,1 @@
+//! The deep_think scratchpad tool and its trace.
