@@ -1,1 +1,3 @@
 //! Transcript parsers, redaction and evidence checks for hermes-reflect, free of I/O.
+
+pub mod redact;
