@@ -1,0 +1,208 @@
+//! Writes a spec or a delta, and refuses beforehand what strict validation would refuse.
+
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Call, changes};
+use crate::change::Change;
+use crate::error::{Error, Result};
+use crate::names::{self, Line, Name, NestedName};
+use crate::project::Project;
+use crate::spec::{self, Spec};
+
+// The CLI's limits, in the UTF-16 units that it counts.
+const MIN_PURPOSE_LENGTH: usize = 50;
+const MAX_REQUIREMENT_LENGTH: usize = 500;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Arguments {
+    spec: NestedName,
+    #[serde(alias = "change_id")]
+    change: Option<Name>,
+    title: Line,
+    /// 50+ characters
+    purpose: Line,
+    requirements: Vec<Requirement>,
+    /// Replace the file
+    #[serde(default)]
+    force: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Requirement {
+    name: Line,
+    /// Uses SHALL or MUST
+    description: Line,
+    scenarios: Vec<Scenario>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Scenario {
+    name: Line,
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    /// GIVEN, WHEN, THEN or AND
+    r#type: Line,
+    text: Line,
+}
+
+pub(super) fn create(call: &Call, arguments: Arguments) -> Result<Value> {
+    check_requirements(&arguments.requirements)?;
+    let project = match arguments.change {
+        Some(_) => call.project()?,
+        None => {
+            check_purpose(&arguments.purpose)?;
+            Project::find_or_start(&call.workdir)?
+        }
+    };
+    let _turn = project.lock()?;
+    let change = arguments.change.as_ref().map(|c| Change::find_active(&project, c)).transpose()?;
+    let current = Spec::read(&project, &spec::path(None, &arguments.spec))?;
+    if current.is_none() {
+        names::require_kebab_case(&arguments.spec)?;
+    }
+    let path = spec::path(change.as_ref(), &arguments.spec);
+    let is_taken = project.resolve(&path)?.exists() && !changes::is_draft_delta(&project, &path)?;
+    if is_taken && !arguments.force {
+        return Err(Error::Conflict(format!(
+            "{path} exists. Set `force` to replace it, giving every requirement that it should hold."
+        )));
+    }
+    match &change {
+        Some(change) => {
+            if change.metadata()?.skip_specs {
+                return Err(Error::Conflict(format!(
+                    "{:?} sets skip_specs, which forbids deltas. Remove that from its .openspec.yaml.",
+                    change.name()
+                )));
+            }
+            project.replace(&path, &delta(&arguments, current.as_ref())?)?;
+            changes::clear_draft_marks(change)?;
+        }
+        None => project.replace(&path, &whole_spec(&arguments))?,
+    }
+    Ok(json!({"spec": arguments.spec, "change": arguments.change, "path": path}))
+}
+
+fn whole_spec(Arguments { title, purpose, requirements, .. }: &Arguments) -> String {
+    let requirements: String = requirements.iter().map(|new| new.render(&new.name)).collect();
+    format!("# {title}\n\n## Purpose\n\n{purpose}\n\n## Requirements\n{requirements}")
+}
+
+/// Requirements that the current spec has are modified; the others are added.
+fn delta(arguments: &Arguments, current: Option<&Spec>) -> Result<String> {
+    let mut markdown = format!("# {}\n", arguments.title);
+    // Archiving takes a delta's purpose only for a new spec.
+    if current.is_none() {
+        check_purpose(&arguments.purpose)?;
+        markdown += &format!("\n## Purpose\n\n{}\n", arguments.purpose);
+    }
+    let (mut added, mut modified) = (String::new(), String::new());
+    for new in &arguments.requirements {
+        let mut existing = current.iter().flat_map(|spec| &spec.requirements);
+        match existing.find(|old| old.name.to_lowercase() == new.name.to_lowercase()) {
+            Some(old) => {
+                new.check_keeps_scenarios_of(old)?;
+                modified += &new.render(&old.name);
+            }
+            None => added += &new.render(&new.name),
+        }
+    }
+    for (operation, requirements) in [("ADDED", added), ("MODIFIED", modified)] {
+        if !requirements.is_empty() {
+            markdown += &format!("\n## {operation} Requirements\n{requirements}");
+        }
+    }
+    Ok(markdown)
+}
+
+impl Requirement {
+    fn render(&self, name: &str) -> String {
+        let mut markdown = format!("\n### Requirement: {name}\n\n{}\n", self.description);
+        for scenario in &self.scenarios {
+            markdown += &format!("\n#### Scenario: {}\n\n", scenario.name);
+            for step in &scenario.steps {
+                markdown += &format!("- **{}** {}\n", step.r#type.to_uppercase(), step.text);
+            }
+        }
+        markdown
+    }
+
+    fn fault(&self) -> Option<String> {
+        let mut words = self.description.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        Some(if !words.any(|word| word == "SHALL" || word == "MUST") {
+            "a description with SHALL or MUST, in capitals".into()
+        } else if opens_block(&self.description) {
+            "a description that does not open with a heading, code fence or comment".into()
+        } else if self.description.encode_utf16().count() > MAX_REQUIREMENT_LENGTH {
+            format!("a description of at most {MAX_REQUIREMENT_LENGTH} characters; split it")
+        } else if self.scenarios.is_empty() || self.scenarios.iter().any(|s| s.steps.is_empty()) {
+            "at least one scenario, and steps in each".into()
+        } else {
+            return None;
+        })
+    }
+
+    /// A modified requirement replaces the old one whole, and the CLI refuses to lose a scenario.
+    fn check_keeps_scenarios_of(&self, old: &spec::Requirement) -> Result<()> {
+        let mut unmatched: Vec<&str> = old.scenarios.iter().map(|old| old.name.as_str()).collect();
+        for new in &self.scenarios {
+            if let Some(index) = unmatched.iter().position(|name| **name == *new.name) {
+                unmatched.remove(index);
+            }
+        }
+        if unmatched.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "The requirement {:?} exists, and modifying it would drop the scenarios {unmatched:?}. Include them; openspec_spec_show has their text.",
+            old.name
+        )))
+    }
+}
+
+fn check_requirements(requirements: &[Requirement]) -> Result<()> {
+    if requirements.is_empty() {
+        return Err(Error::Invalid("`requirements` is empty. Give at least one.".into()));
+    }
+    let mut names = HashSet::new();
+    for requirement in requirements {
+        let is_repeated = !names.insert(requirement.name.to_lowercase());
+        let fault = requirement.fault().or_else(|| is_repeated.then(|| "a name of its own".into()));
+        if let Some(fault) = fault {
+            let name = &requirement.name;
+            return Err(Error::Invalid(format!("The requirement \"{name}\" needs {fault}.")));
+        }
+    }
+    Ok(())
+}
+
+fn check_purpose(purpose: &str) -> Result<()> {
+    let first_word = purpose.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let is_followed_by_word = purpose[first_word.len()..].trim().starts_with(char::is_alphanumeric);
+    // "Todo lists keep…" is a purpose; "TODO write…" and "todo: write…" are not.
+    let is_placeholder = ["TBD", "TODO"].iter().any(|marker| {
+        first_word == *marker || (first_word.eq_ignore_ascii_case(marker) && !is_followed_by_word)
+    });
+    let is_brief = purpose.encode_utf16().count() < MIN_PURPOSE_LENGTH;
+    if is_placeholder || is_brief || opens_block(purpose) || purpose.contains("<!--") {
+        return Err(Error::Invalid(format!(
+            "Strict validation would refuse this `purpose`. Say what the capability is for in at least {MIN_PURPOSE_LENGTH} characters of plain prose, with no TBD or TODO."
+        )));
+    }
+    Ok(())
+}
+
+fn opens_block(line: &str) -> bool {
+    ["#", "```", "~~~", "<!--"].iter().any(|opening| line.starts_with(opening))
+}
