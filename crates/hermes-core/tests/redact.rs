@@ -90,7 +90,11 @@ fn removes_passwords_by_their_context() {
             assert_redacts(template, password);
         }
     }
-    assert_redacts("DB_PASSWORD=§", "abc");
+    for password in ["abc", "blue.horse", "a(b1", "ADMIN_123", "yours4ever"] {
+        for template in ["DB_PASSWORD=§", "mysql -p§ app", "deploy --password § now"] {
+            assert_redacts(template, password);
+        }
+    }
     assert_redacts("password = \"§\"", "correct horse \\\" staple");
     assert_redacts("log in with password § please", "hunter2");
 }
@@ -104,6 +108,7 @@ fn removes_tokens_by_their_context() {
         "curl -H 'Authorization: Basic §' localhost",
         r#"{"Authorization": "token §"}"#,
         "X-Api-Key: §",
+        "aws configure set aws_secret_access_key §",
         "Cookie: theme=dark; sid=§; lang=en",
         "client_secret: §",
         "the api key is §.",

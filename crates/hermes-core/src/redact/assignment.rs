@@ -67,10 +67,13 @@ pub(super) fn kind_of(name: &str, lower: &str) -> Option<Kind> {
 }
 
 fn is_secret(kind: Kind, name: &str, value: &Value<'_>, is_shell_style: bool) -> bool {
-    if !value.is_literal() {
+    let is_exported = is_shell_style && value::is_constant(name);
+    // In an environment file `blue.horse` is a password, not a field of `blue`.
+    let reads_as_code = !is_exported || value.text.to_ascii_lowercase().contains("env");
+    let is_password = kind == Kind::Password && !reads_as_code && !value::is_stand_in(value.text);
+    if !is_password && !value.is_literal() {
         return false;
     }
-    let is_exported = is_shell_style && value::is_constant(name);
     if kind == Kind::Token {
         let is_chosen = value.text.len() >= 6 && !value.text.contains(' ');
         let is_secret_name = name.to_ascii_lowercase().contains("secret");

@@ -60,14 +60,17 @@ fn long_flag(haystack: Haystack<'_>, at: usize) -> Option<std::ops::Range<usize>
     let kind = assignment::kind_of(name, name)?;
     let value = Value::read(haystack.text, end);
     let fits = match kind {
-        Kind::Password => !value::is_one_of(value.text, PROSE_AFTER_FLAG),
+        Kind::Password => {
+            !value::is_one_of(value.text, PROSE_AFTER_FLAG) && !value::is_stand_in(value.text)
+        }
         Kind::Token => {
-            value.text.len() >= 6 && !value::is_words(value.text) && !value.text.contains(' ')
+            let is_opaque = !value::is_words(value.text) && !value.text.contains(' ');
+            value.text.len() >= 6 && is_opaque && value.is_literal()
         }
     };
     // Help pages align the description, or name the argument in capitals.
     let is_help = value.start > end + 2 || value.text.eq_ignore_ascii_case(name);
-    (fits && !is_help && !value.text.starts_with('-') && value.is_literal()).then(|| value.span())
+    (fits && !is_help && !value.text.starts_with('-')).then(|| value.span())
 }
 
 fn short_flag(text: &str, at: usize, place: Place) -> Option<std::ops::Range<usize>> {
@@ -83,6 +86,9 @@ fn short_flag(text: &str, at: usize, place: Place) -> Option<std::ops::Range<usi
     let is_port_mapping =
         value.text.contains(':') && value.text.bytes().all(|b| b.is_ascii_digit() || b == b':');
     let is_prose = value::is_one_of(value.text, PROSE_AFTER_FLAG);
-    (!is_port_mapping && !is_prose && !value.text.starts_with('-') && value.is_literal())
-        .then(|| value.span())
+    (!is_port_mapping
+        && !is_prose
+        && !value.text.starts_with('-')
+        && !value::is_stand_in(value.text))
+    .then(|| value.span())
 }

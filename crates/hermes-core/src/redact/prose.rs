@@ -3,13 +3,14 @@
 use super::value::{self, Kind, Value};
 use super::{Haystack, Spans};
 
-const ENGLISH_NOUNS: [(&str, Kind); 6] = [
+const ENGLISH_NOUNS: [(&str, Kind); 7] = [
     ("password", Kind::Password),
     ("passphrase", Kind::Password),
     ("passcode", Kind::Password),
     ("token", Kind::Token),
     ("secret", Kind::Token),
     (" key", Kind::Token),
+    ("_key", Kind::Token),
 ];
 
 const CHINESE_NOUNS: [(&str, Kind); 6] = [
@@ -38,7 +39,8 @@ pub(super) fn find(haystack: Haystack<'_>, spans: &mut Spans) {
     let is_ascii = text.is_ascii();
     for (noun, kind) in ENGLISH_NOUNS {
         for end in haystack.starts_of(noun).map(|at| at + noun.len()) {
-            let is_own_word = noun.starts_with(' ') || haystack.starts_word(end - noun.len());
+            let is_own_word =
+                noun.starts_with([' ', '_']) || haystack.starts_word(end - noun.len());
             let english = is_own_word.then(|| english(text, end, kind)).flatten();
             // Chinese sentences often keep the English noun.
             let mixed = || (!is_ascii).then(|| chinese(text, end, kind, false)).flatten();

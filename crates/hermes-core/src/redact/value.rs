@@ -129,13 +129,20 @@ pub(super) fn is_stand_in(value: &str) -> bool {
     value.contains(MARKER.trim_matches(['[', ']']))
         || lower.chars().all(is_mask)
         || (value.starts_with('<') && (value.contains('>') || is_words(&value[1..])))
-        || ["${", "$(", "{", "#{", "%(", "$env:", "your", "op://"]
+        || ["${", "$(", "{", "#{", "%(", "$env:", "your_", "your-", "your ", "op://"]
             .iter()
             .any(|prefix| lower.starts_with(prefix))
         || ["...", "…", "***", "xxxx", "_here", "-here"].iter().any(|end| lower.ends_with(end))
         || variable.is_some_and(|name| is_words(name) || is_constant(name))
-        || (is_constant(value) && value.contains('_') && !looks_random(value))
+        || names_a_variable(value)
         || is_one_of(value, KEYWORDS)
+}
+
+/// Whether the value is a name such as `OPENAI_API_KEY`.
+fn names_a_variable(value: &str) -> bool {
+    let is_about_secret =
+        ["KEY", "PASS", "SECRET", "TOKEN"].iter().any(|word| value.contains(word));
+    is_constant(value) && value.contains('_') && is_about_secret && !looks_random(value)
 }
 
 /// Whether a bare value is code or a path: `env.TOKEN`, `read_key(`, `Option<String>`, `~/.key`.
