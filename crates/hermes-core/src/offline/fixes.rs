@@ -1,0 +1,195 @@
+//! An error whose fix recurs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Seen, Sighting, sessions};
+use crate::attempt::{Attempt, Retry, error_line, retries};
+use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::round::Outcome;
+use crate::screen::warnings;
+use crate::shell::{self, Simple};
+use crate::text::{clean, head, headline, one_line, pattern};
+
+const MAX_COMMAND_BYTES: usize = 300;
+
+/// A failed command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    /// The command's head.
+    pub command: String,
+    /// The line that names the cause.
+    pub error: String,
+    fix: Option<Fix>,
+    chinese: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Fix {
+    remedy: Remedy,
+    /// The command that worked.
+    proof: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Remedy {
+    /// The same command with another tool argument.
+    Argument(String),
+    /// The command with these words added and those removed.
+    Change(Vec<String>, Vec<String>),
+    /// The same command after another one.
+    First(String),
+}
+
+/// The error without what differs from one run to the next.
+fn error_key(error: &str) -> String {
+    let variable = pattern!(r"(?:[A-Za-z]:)?[\w.~@-]*[/\\][\w./\\@-]+|\b[0-9a-f]{7,}\b|\d+");
+    one_line(&variable.replace_all(error, "_")).to_lowercase()
+}
+
+/// The commands of a call, redacted; `None` if they are too long or secret to be put in a rule.
+pub(super) fn presentable(attempt: &Attempt) -> Option<Vec<Simple>> {
+    let script = &attempt.call.subject;
+    let fits = script.len() <= 4 * MAX_COMMAND_BYTES && !script.contains("<<");
+    let mut commands = shell::split(&clean(fits.then_some(script)?));
+    commands.retain(|command| !command.is_read_only());
+    let fine = |c: &Simple| {
+        c.text.len() <= MAX_COMMAND_BYTES
+            && !c.text.contains(['\n', '`'])
+            && !c.text.contains("[REDACTED]")
+    };
+    commands.iter().all(fine).then_some(commands)
+}
+
+fn script(attempt: &Attempt) -> Option<String> {
+    Some(
+        presentable(attempt)?
+            .into_iter()
+            .map(|command| command.text)
+            .collect::<Vec<_>>()
+            .join(" && "),
+    )
+}
+
+fn fix(retry: &Retry, attempts: &[Attempt]) -> Option<Fix> {
+    let worked = &attempts[retry.worked];
+    let argument = worked.call.options.iter().find(|option| retry.added.contains(option));
+    let (remedy, proof) = match (argument, &retry.between[..]) {
+        _ if retry.edited => return None,
+        (Some(argument), _) => {
+            let first = shell::split(&clean(&worked.call.subject))
+                .into_iter()
+                .find(|c| !c.is_read_only())?;
+            (Remedy::Argument(clean(argument)), head(&first.text, MAX_COMMAND_BYTES))
+        }
+        (None, &[step]) if retry.added.is_empty() && retry.removed.is_empty() => {
+            let step = script(&attempts[step])?;
+            (Remedy::First(step.clone()), step)
+        }
+        (None, []) if !retry.added.is_empty() || !retry.removed.is_empty() => {
+            script(&attempts[retry.failed])?;
+            let proof = script(worked)?;
+            (Remedy::Change(retry.added.clone(), retry.removed.clone()), proof)
+        }
+        _ => return None,
+    };
+    // Asking for permission stays a request; deleting or disarming must not become a habit.
+    let asks = matches!(&remedy, Remedy::Argument(argument) if is_escalation(argument));
+    (asks || warnings(&format!("{remedy:?} {proof}")).is_empty()).then_some(Fix { remedy, proof })
+}
+
+fn is_escalation(argument: &str) -> bool {
+    argument.contains("escalated")
+}
+
+pub(super) fn sight(attempts: &[Attempt], place: &Place, chinese: bool) -> Vec<Sighting> {
+    let retries = retries(attempts);
+    let failures =
+        attempts.iter().enumerate().filter(|(_, attempt)| attempt.outcome == Outcome::Failed);
+    let sight = |(index, attempt): (usize, &Attempt)| {
+        let command = clean(&attempt.commands.iter().rfind(|command| command.is_notable())?.head());
+        let error = head(error_line(&clean(&attempt.call.output)), 200);
+        let fix = retries
+            .iter()
+            .find(|retry| retry.failed == index)
+            .and_then(|retry| fix(retry, attempts));
+        let key = error_key(&error);
+        (key.len() >= 12).then(|| {
+            Sighting::new(
+                &["failure", &key],
+                place,
+                Seen::Failure(Failure { command, error, fix, chinese }),
+            )
+        })
+    };
+    failures.filter_map(sight).collect()
+}
+
+pub(super) fn findings(groups: &[Vec<&Sighting>]) -> Vec<Finding> {
+    groups.iter().filter_map(|group| finding(group)).collect()
+}
+
+fn finding(group: &[&Sighting]) -> Option<Finding> {
+    let mut by_remedy: BTreeMap<&Remedy, Vec<(&Sighting, &Failure, &Fix)>> = BTreeMap::new();
+    for sighting in group {
+        if let Seen::Failure(failure @ Failure { fix: Some(fix), .. }) = &sighting.seen {
+            by_remedy.entry(&fix.remedy).or_default().push((sighting, failure, fix));
+        }
+    }
+    let spread = |fixed: &[(&Sighting, &Failure, &Fix)]| {
+        sessions(fixed.iter().map(|(sighting, ..)| *sighting))
+    };
+    let fixed = by_remedy
+        .into_values()
+        .filter(|fixed| spread(fixed) >= 2)
+        .max_by_key(|fixed| spread(fixed))?;
+    let (_, failure, fix) = fixed.iter().min_by_key(|(_, _, fix)| fix.proof.len())?;
+    let (command, error, proof) = (&failure.command, failure.error.replace('`', "'"), &fix.proof);
+    let error = error.trim_end_matches('!');
+    let body = match (&fix.remedy, failure.chinese) {
+        (Remedy::Argument(argument), false) if is_escalation(argument) => {
+            format!(
+                "If a command fails in the sandbox with `{error}`, ask for permission to run it again with `{argument}`."
+            )
+        }
+        (Remedy::Argument(argument), true) if is_escalation(argument) => {
+            format!("命令在沙箱中报 `{error}` 时，请求许可后用 `{argument}` 重新运行。")
+        }
+        (Remedy::Argument(argument), false) => {
+            format!("If `{command}` fails with `{error}`, run it again with `{argument}`.")
+        }
+        (Remedy::Argument(argument), true) => {
+            format!("`{command}` 报 `{error}` 时，加上 `{argument}` 重新运行。")
+        }
+        (Remedy::Change(..), false) => {
+            format!("Run `{proof}`: otherwise `{command}` fails with `{error}`.")
+        }
+        (Remedy::Change(..), true) => {
+            format!("请运行 `{proof}`，否则 `{command}` 会报 `{error}`。")
+        }
+        (Remedy::First(_), false) => {
+            format!("If `{command}` fails with `{error}`, run `{proof}` and try again.")
+        }
+        (Remedy::First(_), true) => {
+            format!("`{command}` 报 `{error}` 时，先运行 `{proof}` 再重试。")
+        }
+    };
+    let host_bound = matches!(fix.remedy, Remedy::Argument(_));
+    let quotes = |(sighting, failure, fix): &(&Sighting, &Failure, &Fix)| {
+        [&failure.error, &fix.proof].map(|text| sighting.quote(Speaker::Tool, text))
+    };
+    Some(Finding {
+        kind: Kind::Context,
+        scope: if host_bound { Scope::Local } else { Scope::Project },
+        host_bound,
+        name: format!("fix {error}"),
+        title: headline(&body, 100),
+        description: String::new(),
+        evidence: fixed.iter().flat_map(quotes).collect(),
+        signatures: vec![group[0].signature.clone()],
+        command: (!host_bound).then(|| command.clone()),
+        body,
+    })
+}

@@ -1,0 +1,216 @@
+//! Explicit lasting instructions, and instructions typed again in another session.
+
+use std::collections::BTreeSet;
+
+use super::{Seen, Sighting, sessions};
+use crate::cues::{VERBS, is_constraint, is_lasting, without_lead_in};
+use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::round::{Round, RoundKey};
+use crate::speech::{is_form, is_mostly_cjk, is_question, passages, sentences};
+use crate::terms::Stance;
+use crate::text::{clean, fingerprint, headline, one_line, pattern};
+
+/// A longer typed passage is a brief or an article, whose rules are about its own subject.
+const MAX_PASSAGE_BYTES: usize = 2000;
+const MAX_SENTENCE_BYTES: usize = 300;
+
+/// Whether a sentence leans on the conversation, or limits itself to the task.
+fn is_bound(sentence: &str) -> bool {
+    let without_place = pattern!(r"(?i)\bthis (?:repo|repository|project|codebase|team|machine)\b|[这這][个個]?(?:项目|專案|仓库|倉庫)")
+        .replace_all(sentence, "");
+    // "Name it" means nothing alone; "when you add a table, name it…" does.
+    let pronoun = pattern!(
+        r"(?i)^(?:\S+ ){0,3}(?:it|them|that|those|these)\b|^.{0,9}(?:它|[这這那][样樣个個么麼些])"
+    )
+    .find(&without_place);
+    let has_subject = |found: regex::Match| Stance::of(found.as_str()).terms.len() >= 2;
+    let task = pattern!(concat!(
+        r"(?i)\b(?:this|for now|right now|yet|today|tonight|above|below|just once|that (?:again|way|one))\b|#\d|:$",
+        r"|\[REDACTED\]|[这這]次|暂时|暫時|先不|今天|刚才|剛才|上面|：$"
+    ));
+    pronoun.is_some_and(|found| !has_subject(found)) || task.is_match(&without_place)
+}
+
+/// Whether a sentence orders something, in any way.
+fn is_order(sentence: &str) -> bool {
+    pattern!(&format!(
+        r"(?i)^(?:{VERBS})\b|^(?:请|請|先|使用|用|记得|記得)|[跟和给給帮幫向]我|告[诉訴]我"
+    ))
+    .is_match(sentence)
+}
+
+pub(super) fn sight(round: &Round, place: &Place) -> Vec<Sighting> {
+    let mut sightings = Vec::new();
+    for message in round.worded().filter(|message| !is_form(message)) {
+        let message = clean(message);
+        let passages = passages(&message);
+        let typed = passages
+            .iter()
+            .filter(|passage| !passage.pasted && passage.text.len() <= MAX_PASSAGE_BYTES);
+        // Sentences that say that they last make one rule when they follow each other.
+        let mut lasting: Vec<String> = Vec::new();
+        let mut previous_lasts = false;
+        for (position, whole) in typed.flat_map(|passage| sentences(&passage.text)).enumerate() {
+            let sentence = without_lead_in(whole);
+            let usable = sentence.len() <= MAX_SENTENCE_BYTES && !is_question(sentence);
+            let follows = std::mem::take(&mut previous_lasts);
+            if !usable {
+                continue;
+            }
+            let joined =
+                lasting.last().map(|last| [" ", ""].map(|gap| format!("{last}{gap}{whole}")));
+            let joined =
+                joined.into_iter().flatten().find(|joined| follows && message.contains(joined));
+            let same_subject =
+                |last: &String| Stance::of(last).terms.shared(&Stance::of(sentence).terms) > 0;
+            let completes = is_lasting(sentence)
+                && lasting.last().is_some_and(|last| {
+                    same_subject(last) || is_negative(last) != is_negative(sentence)
+                });
+            let remedy = pattern!(r"(?i)^use .* instead\b").is_match(sentence);
+            if let (Some(joined), Some(last), true) =
+                (joined, lasting.last_mut(), completes || remedy)
+            {
+                (*last, previous_lasts) = (joined, true);
+            } else if is_lasting(sentence)
+                && !is_bound(sentence)
+                && !Stance::of(sentence).terms.is_empty()
+            {
+                lasting.push(sentence.to_owned());
+                previous_lasts = true;
+            } else {
+                sightings.extend(instruction(sentence, position, &message, place));
+            }
+        }
+        sightings.extend(lasting.into_iter().map(|text| {
+            Sighting::new(&["words", &Stance::of(&text).key()], place, Seen::Lasting { text })
+        }));
+    }
+    sightings
+}
+
+fn is_negative(sentence: &str) -> bool {
+    pattern!(r"(?i)\b(?:never|not|don['’]?t)\b|不要|[别別]|禁止").is_match(sentence)
+}
+
+/// People repeat "run the tests" without meaning a rule. What counts is a constraint, or a longer
+/// order that rides along with different requests.
+fn instruction(sentence: &str, position: usize, message: &str, place: &Place) -> Option<Sighting> {
+    let prohibition =
+        pattern!(r"(?i)^[^,]{24,}.*, ((?:do not|don['’]?t) [^,]+)$").captures(sentence);
+    let text =
+        prohibition.and_then(|found| found.get(1)).map_or(sentence, |clause| clause.as_str());
+    let constrains = is_constraint(text);
+    if !(constrains || (position > 0 && is_order(text))) || is_bound(text) {
+        return None;
+    }
+    let stance = Stance::of(text);
+    let rider_of = (!constrains).then(|| fingerprint(&[&one_line(message)]));
+    let enough = if constrains { 1 } else { 3 };
+    let routine = pattern!(
+        r"(?i)^(?:commit|push|open a|create a (?:pr|pull)|run the tests)|worry|\bplan is\b"
+    );
+    (stance.terms.len() >= enough && (constrains || !routine.is_match(text))).then(|| {
+        Sighting::new(
+            &["words", &stance.key()],
+            place,
+            Seen::Instruction { text: text.to_owned(), position, rider_of },
+        )
+    })
+}
+
+fn rounds<'a>(group: &[&'a Sighting]) -> BTreeSet<&'a RoundKey> {
+    group.iter().map(|sighting| &sighting.place.round).collect()
+}
+
+pub(super) fn findings(groups: &[Vec<&Sighting>]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    // Lines that are always typed together are one block, and become one rule.
+    let mut blocks: Vec<Vec<&[&Sighting]>> = Vec::new();
+    for group in groups.iter().filter(|group| group[0].words().is_some()) {
+        let carriers = group.iter().map(|sighting| match &sighting.seen {
+            Seen::Instruction { rider_of: Some(message), .. } => message,
+            _ => &sighting.place.round.0,
+        });
+        if group.iter().any(|sighting| sighting.stands_alone()) {
+            findings.push(finding(&[group]));
+        } else if sessions(group.iter().copied()) >= 2
+            && carriers.collect::<BTreeSet<_>>().len() >= 2
+        {
+            let together = |block: &&mut Vec<&[&Sighting]>| {
+                let (a, b) = (rounds(block[0]), rounds(group));
+                a.intersection(&b).count() * 3 >= a.union(&b).count() * 2
+            };
+            match blocks.iter_mut().find(together) {
+                Some(block) => block.push(group),
+                None => blocks.push(vec![group]),
+            }
+        }
+    }
+    for block in &mut blocks {
+        block.sort_by_key(|group| match group[0].seen {
+            Seen::Instruction { position, .. } => position,
+            _ => 0,
+        });
+    }
+    findings.extend(blocks.iter().map(|block| finding(block)));
+    findings
+}
+
+fn as_sentence(text: &str) -> String {
+    let mut chars = text.chars();
+    // A command or a name keeps its case.
+    let is_word = pattern!(&format!(
+        r"^(?:{VERBS}|always|never|we|i|in|from|going|every|when\w*|don|only)\b"
+    ))
+    .is_match(text);
+    let first: String = chars
+        .next()
+        .into_iter()
+        .map(|c| if is_word { c.to_ascii_uppercase() } else { c })
+        .collect();
+    let stop = match text.ends_with(['.', '!', '。', '！']) {
+        true => "",
+        false if is_mostly_cjk(text) => "。",
+        false => ".",
+    };
+    format!("{first}{}{stop}", chars.as_str())
+}
+
+fn finding(block: &[&[&Sighting]]) -> Finding {
+    let wording = |group: &&[&Sighting]| {
+        let best = group.iter().find(|sighting| sighting.stands_alone()).or(group.first());
+        as_sentence(best.and_then(|sighting| sighting.words()).unwrap_or_default())
+    };
+    let body = block.iter().map(wording).collect::<Vec<_>>().join("\n");
+    let all = || block.iter().copied().flatten();
+    let personal = pattern!(r"(?i)\b(?:i|me|my)\b|我(?:[^们們]|$)|\b(?:reply|respond|answer|terse|concise)\b|回答|回复|回覆").is_match(&body);
+    let here = pattern!(
+        r"(?i)\b(?:here|we|our|this (?:repo|repository|project|codebase))\b|项目|專案|我们|我們"
+    )
+    .is_match(&body);
+    let everywhere =
+        pattern!(r"(?i)\b(?:all|every|any) (?:of )?(?:my )?(?:project|repo)|所有(?:项目|專案)")
+            .is_match(&body);
+    // Only what is said to last is offered to the team; a habit is one person's.
+    let said_to_last =
+        all().any(|sighting| sighting.stands_alone()) && !body.starts_with("Prefer ");
+    let scope = if !everywhere && (here || (said_to_last && !personal)) {
+        Scope::Project
+    } else {
+        Scope::User
+    };
+    Finding {
+        kind: Kind::Principle,
+        scope,
+        host_bound: pattern!(r"(?i)\bsub-?agents?\b|@agent-|\b\w+ tool\b|\bsandbox")
+            .is_match(&body),
+        name: body.clone(),
+        title: headline(&body, 100),
+        description: String::new(),
+        evidence: all().map(|s| s.quote(Speaker::User, s.words().unwrap_or_default())).collect(),
+        signatures: block.iter().map(|group| group[0].signature.clone()).collect(),
+        command: None,
+        body,
+    }
+}

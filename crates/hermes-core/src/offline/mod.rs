@@ -1,0 +1,156 @@
+//! Lessons that need no interpretation, in the person's own words and real commands.
+//!
+//! Each round gives sightings, which are stored under a signature; a signature with enough of them
+//! becomes a finding. It is tuned for precision: a wrong rule costs more than a missed one.
+
+mod fixes;
+mod instructions;
+mod sequences;
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::attempt::Attempt;
+use crate::lesson::{Finding, Place, Quote, Speaker};
+use crate::round::{Action, Round};
+use crate::terms::Stance;
+use crate::text::{fingerprint, pattern};
+
+/// What was seen.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Seen {
+    /// An instruction that says that it lasts. One sighting is enough.
+    Lasting {
+        /// The person's words.
+        text: String,
+    },
+    /// An instruction that counts once it is typed again in another session.
+    Instruction {
+        /// The person's words.
+        text: String,
+        /// Its position in the message.
+        position: usize,
+        /// A hash of the whole message, if it counts only when added to different messages.
+        rider_of: Option<String>,
+    },
+    /// A failed command, with what made it work if something did.
+    Failure(fixes::Failure),
+    /// Commands that worked one after the other.
+    Sequence(sequences::Sequence),
+}
+
+/// Something seen in one round.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    /// Equal for sightings of the same thing.
+    pub signature: String,
+    /// Where.
+    pub place: Place,
+    /// What.
+    pub seen: Seen,
+    /// Whether the person took it back, or the session already put it in a rules file.
+    pub void: bool,
+}
+
+impl Sighting {
+    fn new(key: &[&str], place: &Place, seen: Seen) -> Self {
+        Self { signature: fingerprint(key), place: place.clone(), seen, void: false }
+    }
+
+    /// The person's words, if it is an instruction.
+    pub fn words(&self) -> Option<&str> {
+        match &self.seen {
+            Seen::Lasting { text } | Seen::Instruction { text, .. } => Some(text),
+            Seen::Failure(_) | Seen::Sequence(_) => None,
+        }
+    }
+
+    /// Whether it can become a finding without a second sighting.
+    pub fn stands_alone(&self) -> bool {
+        matches!(self.seen, Seen::Lasting { .. })
+    }
+
+    /// What shows that a mistake was made: the instruction, or the error.
+    pub fn complaint(&self) -> Option<Quote> {
+        match &self.seen {
+            Seen::Failure(failure) => Some(self.quote(Speaker::Tool, &failure.error)),
+            _ => Some(self.quote(Speaker::User, self.words()?)),
+        }
+    }
+
+    fn quote(&self, speaker: Speaker, text: &str) -> Quote {
+        Quote { place: self.place.clone(), speaker, text: text.to_owned() }
+    }
+}
+
+/// Collects the sightings of one session, in which later rounds can void earlier ones.
+#[derive(Debug, Default)]
+pub struct Observer {
+    sightings: Vec<Sighting>,
+    /// Where the instructions are among them.
+    instructions: Vec<usize>,
+    /// Where the previous round's sightings start.
+    previous_round: usize,
+}
+
+impl Observer {
+    /// Looks at the next round.
+    pub fn round(&mut self, round: &Round, attempts: &[Attempt], place: &Place) {
+        let edits_rules = round
+            .tools
+            .iter()
+            .any(|call| call.action == Action::Edit && names_rules_file(&call.subject));
+        let asks_for_rules = round.worded().any(names_rules_file);
+        let retractions: Vec<Stance> =
+            round.worded().filter(|m| crate::cues::retracts(m)).map(Stance::of).collect();
+        if edits_rules || !retractions.is_empty() {
+            for &index in &self.instructions {
+                let sighting = &mut self.sightings[index];
+                let terms = Stance::of(sighting.words().unwrap_or_default()).terms;
+                let just_said = index >= self.previous_round;
+                sighting.void |= (just_said && edits_rules && asks_for_rules)
+                    || retractions.iter().any(|r| {
+                        (just_said && r.terms.len() <= 3) || terms.covered_by(&r.terms) >= 0.4
+                    });
+            }
+        }
+        self.previous_round = self.sightings.len();
+        for mut sighting in instructions::sight(round, place) {
+            sighting.void = edits_rules || asks_for_rules;
+            self.instructions.push(self.sightings.len());
+            self.sightings.push(sighting);
+        }
+        let chinese = round.worded().any(crate::speech::is_mostly_cjk);
+        self.sightings.extend(fixes::sight(attempts, place, chinese));
+        self.sightings.extend(sequences::sight(attempts, place, chinese));
+    }
+
+    /// All that was seen.
+    pub fn finish(self) -> Vec<Sighting> {
+        self.sightings
+    }
+}
+
+fn names_rules_file(text: &str) -> bool {
+    pattern!(r"(?i-u)(?:agents|claude|hermes|soul)(?:\.local|\.override)?\.md|\.cursorrules|\.claude/rules/").is_match(text)
+}
+
+fn sessions<'a>(sightings: impl IntoIterator<Item = &'a Sighting>) -> usize {
+    sightings.into_iter().map(|s| (s.place.host, &s.place.session)).collect::<BTreeSet<_>>().len()
+}
+
+/// The findings in groups of sightings; each group has one signature and is in order of time.
+pub fn findings(groups: &[Vec<Sighting>]) -> Vec<Finding> {
+    let live: Vec<Vec<&Sighting>> = groups
+        .iter()
+        .map(|group| {
+            // What was taken back or written down counts again only when it is said again.
+            let start = group.iter().rposition(|sighting| sighting.void).map_or(0, |last| last + 1);
+            group[start..].iter().collect()
+        })
+        .filter(|group: &Vec<_>| !group.is_empty())
+        .collect();
+    [instructions::findings(&live), fixes::findings(&live), sequences::findings(&live)].concat()
+}

@@ -1,0 +1,131 @@
+//! A command sequence that recurs.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::fixes::presentable;
+use super::{Seen, Sighting, sessions};
+use crate::attempt::Attempt;
+use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::round::{Action, Outcome};
+use crate::screen::warnings;
+use crate::text::headline;
+
+const MAX_STEPS: usize = 5;
+
+/// Different commands that worked in a row, with no edit in between.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sequence {
+    steps: Vec<String>,
+    after_edit: bool,
+    chinese: bool,
+}
+
+pub(super) fn sight(attempts: &[Attempt], place: &Place, chinese: bool) -> Vec<Sighting> {
+    let mut runs: Vec<(bool, Vec<&Attempt>)> = vec![(false, Vec::new())];
+    for attempt in attempts {
+        let notable = attempt.commands.iter().any(|command| command.is_notable());
+        let after_edit =
+            attempt.call.action == Action::Edit || runs.len() > 1 && runs[runs.len() - 1].0;
+        if attempt.call.action == Action::Edit || (notable && attempt.outcome != Outcome::Ok) {
+            runs.push((after_edit, Vec::new()));
+        } else if let Some((_, run)) = runs.last_mut().filter(|_| notable) {
+            run.push(attempt);
+        }
+    }
+    let mut sightings: Vec<Sighting> = Vec::new();
+    for (after_edit, run) in runs {
+        if run
+            .iter()
+            .flat_map(|attempt| &attempt.commands)
+            .filter(|command| command.is_notable())
+            .count()
+            < 2
+        {
+            continue;
+        }
+        let commands = run.into_iter().flat_map(|attempt| presentable(attempt).unwrap_or_default());
+        let mut steps: Vec<String> =
+            commands.filter(|command| command.is_notable()).map(|command| command.text).collect();
+        steps.dedup();
+        let windows = (2..=MAX_STEPS).flat_map(|length| steps.windows(length));
+        for steps in
+            windows.filter(|steps| steps.iter().collect::<BTreeSet<_>>().len() == steps.len())
+        {
+            let key = ["sequence", place.project_name().unwrap_or_default(), &steps.join("\n")];
+            let sequence = Sequence { steps: steps.to_vec(), after_edit, chinese };
+            sightings.push(Sighting::new(&key, place, Seen::Sequence(sequence)));
+        }
+    }
+    sightings
+}
+
+pub(super) fn findings(groups: &[Vec<&Sighting>]) -> Vec<Finding> {
+    let mut recurring: Vec<(usize, &Sequence, &[&Sighting])> = groups
+        .iter()
+        .filter_map(|group| match &group[0].seen {
+            Seen::Sequence(sequence) => {
+                Some((sessions(group.iter().copied()), sequence, group.as_slice()))
+            }
+            _ => None,
+        })
+        .filter(|(sessions, sequence, _)| {
+            *sessions >= 2 && warnings(&sequence.steps.join("\n")).is_empty()
+        })
+        .collect();
+    // The parts and variants of a routine recur too; only its best-attested form is proposed.
+    recurring.sort_by_key(|(sessions, sequence, _)| {
+        std::cmp::Reverse(sessions * (sequence.steps.len() - 1))
+    });
+    let mut taken = BTreeSet::new();
+    recurring.retain(|(_, sequence, group)| {
+        let steps = || sequence.steps.iter().map(|step| (group[0].place.project_name(), step));
+        let fresh = !steps().any(|step| taken.contains(&step));
+        taken.extend(steps());
+        fresh
+    });
+    recurring.into_iter().map(|(_, sequence, group)| finding(sequence, group)).collect()
+}
+
+fn finding(sequence: &Sequence, group: &[&Sighting]) -> Finding {
+    let heads = sequence
+        .steps
+        .iter()
+        .flat_map(|step| crate::shell::split(step))
+        .map(|command| command.head());
+    let heads: Vec<String> = heads.collect();
+    let listed = heads.join(", ");
+    let after_edits =
+        group.iter().filter(|s| matches!(&s.seen, Seen::Sequence(seen) if seen.after_edit)).count();
+    let (description, lead) = match (after_edits * 2 > group.len(), sequence.chinese) {
+        (true, false) => (
+            format!("After changing code, run {listed}"),
+            "After changing code, run these in order:",
+        ),
+        (true, true) => (format!("修改代码后依次运行 {listed}"), "修改代码后依次运行："),
+        (false, false) => (
+            format!("When running {}, follow the steps: {listed}", heads[0]),
+            "Run these in order:",
+        ),
+        (false, true) => (format!("运行 {} 时的完整步骤：{listed}", heads[0]), "依次运行："),
+    };
+    let mut named = BTreeSet::new();
+    let name: Vec<&str> =
+        heads.iter().flat_map(|head| head.split(' ')).filter(|word| named.insert(*word)).collect();
+    Finding {
+        kind: Kind::Workflow,
+        scope: Scope::Project,
+        host_bound: false,
+        name: name.join(" "),
+        title: headline(&description, 100),
+        description,
+        body: format!("{lead}\n\n```sh\n{}\n```", sequence.steps.join("\n")),
+        evidence: group
+            .iter()
+            .flat_map(|s| sequence.steps.iter().map(|step| s.quote(Speaker::Tool, step)))
+            .collect(),
+        signatures: vec![group[0].signature.clone()],
+        command: None,
+    }
+}

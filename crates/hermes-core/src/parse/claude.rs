@@ -1,0 +1,291 @@
+//! Claude Code's JSONL sessions.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::hash::{BuildHasher, Hash};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::assembler::Assembler;
+use super::content::{Block, Content, text_of};
+use super::{Event, parse_time};
+use crate::Host;
+use crate::round::{Author, Outcome};
+use crate::text::pattern;
+
+/// Host text that sets the agent to work.
+const OPENERS: &[&str] =
+    &["<command-name>", "<command-message>", "Implement the following plan:\n"];
+
+/// Other host text that is stored as the user's, often with no flag.
+const NOTICES: &[&str] = &[
+    "<agent-notification>",
+    "<bash-",
+    "<local-command-",
+    "<task-notification>",
+    "<teammate-message",
+    "<user-prompt-submit-hook>",
+    "[Request interrupted by user",
+    "Caveat: The messages below were generated",
+    "Operation stopped by hook:",
+    "Stop hook feedback:",
+    "This session is being continued from a previous conversation",
+    "Unknown skill: ",
+    "Unknown slash command: ",
+];
+
+const REFUSALS: &[&str] = &[
+    "The user doesn't want to proceed with this tool use",
+    "The user doesn't want to take this action",
+    "[Request interrupted by user",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Cow<'a, str>,
+    uuid: Option<String>,
+    session_id: Option<String>,
+    timestamp: Option<String>,
+    cwd: Option<String>,
+    is_sidechain: Option<bool>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    plan_content: Option<IgnoredAny>,
+    prompt_source: Option<String>,
+    origin: Option<serde_json::Value>,
+    operation: Option<String>,
+    #[serde(rename = "sourceToolUseID")]
+    source_tool_use_id: Option<IgnoredAny>,
+    #[serde(borrow)]
+    message: Option<Message<'a>>,
+    #[serde(borrow)]
+    attachment: Option<Attachment<'a>>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message<'a> {
+    #[serde(borrow)]
+    content: Content<'a>,
+    model: Option<String>,
+    stop_reason: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attachment<'a> {
+    #[serde(rename = "type")]
+    kind: String,
+    command_mode: Option<String>,
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
+}
+
+pub(super) struct ClaudeParser {
+    rounds: Assembler,
+    /// Hashes of uuids, call ids and dated texts: a file can replay its history under new uuids.
+    seen: HashSet<u64>,
+    named: bool,
+    has_main_thread: bool,
+    has_sidechain: bool,
+    /// The slash command whose body comes next.
+    command: Option<String>,
+}
+
+impl ClaudeParser {
+    pub fn new(id: &str) -> Self {
+        Self {
+            rounds: Assembler::new(Host::ClaudeCode, id),
+            seen: HashSet::new(),
+            named: false,
+            has_main_thread: false,
+            has_sidechain: false,
+            command: None,
+        }
+    }
+
+    pub fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
+        let mut record: Record = serde_json::from_str(record)?;
+        if !matches!(&*record.kind, "user" | "assistant" | "attachment" | "queue-operation") {
+            return Ok(());
+        }
+        if let Some(id) = record.session_id.take().filter(|_| !self.named) {
+            (self.rounds.session.id, self.named) = (id, true);
+        }
+        if self.rounds.session.directory.is_none() {
+            self.rounds.session.directory = record.cwd.take();
+        }
+        if record.is_sidechain == Some(true) {
+            self.has_sidechain = true;
+            return Ok(());
+        }
+        self.has_main_thread = true;
+        if record.uuid.as_ref().is_some_and(|uuid| !self.first_time(uuid)) {
+            return Ok(());
+        }
+        self.rounds.at(record.timestamp.as_deref().and_then(parse_time));
+        match (&*record.kind, &record.message, &record.attachment) {
+            ("user", Some(message), _) => self.user(&record, &message.content),
+            ("assistant", Some(message), _) => self.assistant(&record, message),
+            ("attachment", _, Some(attachment)) => self.attachment(&record, attachment),
+            ("queue-operation", ..) => self.queue_operation(&record),
+            _ => {}
+        }
+        self.rounds.drain(out);
+        Ok(())
+    }
+
+    pub fn finish(mut self, out: &mut Vec<Event>) {
+        if self.has_sidechain && !self.has_main_thread {
+            self.rounds.session.author = Author::Agent;
+        }
+        self.rounds.finish(out);
+    }
+
+    fn first_time(&mut self, value: impl Hash) -> bool {
+        let hash = self.seen.hasher().hash_one(value);
+        self.seen.insert(hash)
+    }
+
+    fn is_replay(&mut self, record: &Record, text: &str) -> bool {
+        record.timestamp.as_ref().is_some_and(|time| !self.first_time((&record.kind, time, text)))
+    }
+
+    fn assistant(&mut self, record: &Record, message: &Message) {
+        for block in &message.content.0 {
+            match (&*block.kind, &block.text, &block.id) {
+                ("text", Some(text), _) if message.model.as_deref() != Some("<synthetic>") => {
+                    if !self.is_replay(record, text) {
+                        self.rounds.say(text);
+                        self.rounds
+                            .set_finished(message.stop_reason.as_deref() != Some("tool_use"));
+                    }
+                }
+                ("tool_use", _, Some(id)) if !self.is_replay(record, id) => {
+                    let name = block.name.as_deref().unwrap_or_default();
+                    self.rounds.call(id, name, block.input.map_or("", RawValue::get));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn user(&mut self, record: &Record, content: &Content) {
+        let mut results = content.0.iter().filter(|block| block.kind == "tool_result").peekable();
+        if results.peek().is_some() {
+            return results.for_each(|block| self.tool_result(record, block));
+        }
+        let text = without_context(&content.text());
+        if record.is_meta == Some(true) {
+            if let Some(name) = self.command.take().filter(|_| record.source_tool_use_id.is_none())
+            {
+                self.rounds.skill(&name);
+            }
+            return;
+        }
+        let by_machine = record.is_compact_summary == Some(true)
+            || record.prompt_source.as_deref() == Some("system")
+            || record
+                .origin
+                .as_ref()
+                .and_then(|o| o["kind"].as_str())
+                .is_some_and(|k| k != "human");
+        let has_image = content.0.iter().any(|block| block.kind == "image");
+        let text = if text.is_empty() && has_image { "[image]".to_owned() } else { text };
+        if by_machine || text.is_empty() || is_notice(&text) || self.is_replay(record, &text) {
+            if text.starts_with("<local-command-") {
+                self.command = None;
+            }
+            return;
+        }
+        self.command = None;
+        if record.plan_content.is_none() && !is_opener(&text) {
+            self.rounds.prompt(&text);
+            return;
+        }
+        self.rounds.open(&text);
+        if text.starts_with("<command-") {
+            self.command = tagged(&text, "command-name").map(|name| name.replace('/', ""));
+            self.rounds.aside(tagged(&text, "command-args").unwrap_or_default());
+        }
+    }
+
+    fn tool_result(&mut self, record: &Record, block: &Block) {
+        let Some(id) = &block.tool_use_id else { return };
+        if self.is_replay(record, id) {
+            return;
+        }
+        if block.is_error != Some(true) {
+            return self
+                .rounds
+                .result(id, Outcome::Ok, || without_context(&text_of(block.content)));
+        }
+        let output = without_context(&text_of(block.content));
+        if !REFUSALS.iter().any(|refusal| output.starts_with(refusal)) {
+            return self.rounds.result(id, Outcome::Failed, || output);
+        }
+        self.rounds.result(id, Outcome::Rejected, String::new);
+        if let Some((_, words)) = output.split_once("the user said:")
+            && !words.contains("The user wants to clarify")
+        {
+            self.rounds
+                .aside(words.split("\n\nNote: The user's next message").next().unwrap_or(words));
+        }
+    }
+
+    fn attachment(&mut self, record: &Record, attachment: &Attachment) {
+        if attachment.kind == "queued_command"
+            && attachment.command_mode.as_deref() == Some("prompt")
+        {
+            let text = without_context(&text_of(attachment.prompt));
+            if is_typed(&text) && !self.is_replay(record, &text) {
+                self.rounds.prompt(&text);
+            }
+        }
+    }
+
+    fn queue_operation(&mut self, record: &Record) {
+        let text = without_context(&text_of(record.content));
+        match record.operation.as_deref() {
+            Some("enqueue") if is_typed(&text) && !text.starts_with(['/', '{']) => {
+                if !self.is_replay(record, &text) {
+                    self.rounds.queue(&text);
+                }
+            }
+            Some("popAll") => self.rounds.withdraw(&text),
+            _ => {}
+        }
+    }
+}
+
+fn is_opener(text: &str) -> bool {
+    OPENERS.iter().any(|opener| text.starts_with(opener))
+}
+
+fn is_notice(text: &str) -> bool {
+    text == "Tool loaded." || NOTICES.iter().any(|notice| text.starts_with(notice))
+}
+
+fn is_typed(text: &str) -> bool {
+    !text.is_empty() && !is_opener(text) && !is_notice(text)
+}
+
+/// The text without the reminders and editor context that the host wraps around it.
+fn without_context(text: &str) -> String {
+    let context = pattern!(concat!(
+        r"(?s)<system-reminder>.*?</system-reminder>|<ide_opened_file>.*?</ide_opened_file>",
+        r"|<ide_selection>.*?</ide_selection>|<ide_diagnostics>.*?</ide_diagnostics>"
+    ));
+    context.replace_all(text, "").trim().to_owned()
+}
+
+fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    Some(rest.rsplit_once(&format!("</{tag}>"))?.0)
+}

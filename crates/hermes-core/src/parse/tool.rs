@@ -1,0 +1,133 @@
+//! Turns each host's tool names and arguments into one shape.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use super::json::decode;
+use crate::round::{Action, Outcome, ToolCall};
+use crate::text::{clean, head_and_tail, pattern};
+
+/// Text up to this size is held as it is, and redacted only if it is used.
+const MAX_HELD_BYTES: usize = 64 * 1024;
+
+/// Arguments of shell tools that never change what a command does.
+const INERT_ARGUMENTS: &[&str] = &[
+    "background",
+    "cmd",
+    "command",
+    "description",
+    "justification",
+    "max_output_tokens",
+    "notify_on_complete",
+    "prefix_rule",
+    "run_in_background",
+    "timeout",
+    "timeout_ms",
+    "workdir",
+    "yield_time_ms",
+];
+
+/// Bounds a text, redacting first so that a cut cannot leave half a secret behind.
+pub(super) fn bounded(text: String) -> String {
+    if text.len() <= MAX_HELD_BYTES {
+        text
+    } else {
+        head_and_tail(&clean(&text), MAX_HELD_BYTES / 4)
+    }
+}
+
+fn action_of(name: &str) -> Action {
+    match name.to_ascii_lowercase().as_str() {
+        "bash" | "shell" | "terminal" | "exec_command" | "shell_command" | "local_shell"
+        | "powershell" | "container.exec" => Action::Shell,
+        "edit" | "multiedit" | "write" | "notebookedit" | "patch" | "apply_patch"
+        | "write_file" => Action::Edit,
+        "read" | "read_file" | "grep" | "glob" | "ls" | "list" | "search_files" | "todowrite"
+        | "todoread" | "todo" | "update_plan" | "taskcreate" | "taskupdate" | "tasklist"
+        | "taskget" | "toolsearch" | "tool_search" | "tool_describe" | "skill" | "skill_view"
+        | "skills_list" | "view_image" | "enterplanmode" | "exitplanmode" | "lsp" => Action::Read,
+        "task" | "agent" | "taskoutput" | "subagent" | "delegate_task" | "spawn_agent"
+        | "wait_agent" => Action::Delegate,
+        "deep_think" | "hermes_nudge_now" | "hermes_proposals" => Action::Own,
+        _ => Action::Other,
+    }
+}
+
+struct Arguments<'a>(BTreeMap<String, &'a RawValue>);
+
+impl Arguments<'_> {
+    fn text(&self, names: &[&str]) -> Option<String> {
+        names.iter().find_map(|name| serde_json::from_str(self.0.get(*name)?.get()).ok())
+    }
+
+    fn command(&self) -> Option<String> {
+        self.text(&["command", "cmd"]).or_else(|| {
+            let words: Vec<String> = serde_json::from_str(self.0.get("command")?.get()).ok()?;
+            match words.as_slice() {
+                [_, flag, script] if matches!(flag.as_str(), "-c" | "-lc") => Some(script.clone()),
+                _ => Some(words.join(" ")),
+            }
+        })
+    }
+
+    fn options(&self) -> Vec<String> {
+        let matters = |name: &str, value: &str| {
+            !INERT_ARGUMENTS.contains(&name) && !matches!(value, "null" | "false" | "use_default")
+        };
+        let pairs = self.0.iter().map(|(name, value)| (name, value.get().trim_matches('"')));
+        pairs
+            .filter(|(name, value)| matters(name, value))
+            .map(|(n, v)| format!("{n}={v}"))
+            .collect()
+    }
+}
+
+/// A call from its name and its arguments, which are JSON or free text.
+pub(super) fn tool_call(name: &str, input: &str) -> ToolCall {
+    let input = decode(input.as_bytes());
+    let arguments = Arguments(serde_json::from_str(&input).unwrap_or_default());
+    let mut action = action_of(name);
+    let subject = match action {
+        _ if loads_skill(name) => {
+            arguments.text(&["skill", "name", "id", "command"]).unwrap_or_default()
+        }
+        Action::Shell => arguments.command().unwrap_or_default(),
+        Action::Edit | Action::Read => arguments
+            .text(&["file_path", "filePath", "path", "notebook_path", "pattern"])
+            .unwrap_or_else(|| patched_files(&input)),
+        Action::Delegate => {
+            arguments.text(&["description", "goal", "task_name"]).unwrap_or_default()
+        }
+        Action::Own => String::new(),
+        Action::Other => input.to_string(),
+    };
+    if action == Action::Shell && runs_us(&subject) {
+        action = Action::Own;
+    }
+    ToolCall {
+        name: name.to_owned(),
+        action,
+        subject: bounded(subject),
+        options: if action == Action::Shell { arguments.options() } else { Vec::new() },
+        output: String::new(),
+        outcome: Outcome::Unknown,
+    }
+}
+
+/// Whether a tool loads the skill that is its subject.
+pub(super) fn loads_skill(name: &str) -> bool {
+    matches!(name, "Skill" | "skill" | "skill_view")
+}
+
+fn runs_us(command: &str) -> bool {
+    command.contains("hermes")
+        && pattern!(r"(?:^|[\s/;&|])hermes[- ]reflect(?:\.exe)? +[a-z]").is_match(command)
+}
+
+/// The files that a patch names, whether it is bare or inside a JSON or JavaScript string.
+pub(super) fn patched_files(patch: &str) -> String {
+    let header = pattern!(r#"\*\*\* (?:Add|Update|Delete) File: ([^\n\\"]+)"#);
+    let paths = header.captures_iter(patch).filter_map(|found| found.get(1));
+    paths.map(|path| path.as_str()).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,147 @@
+//! Tells what a person typed from what they pasted, and splits it into sentences.
+
+use crate::text::{is_cjk, pattern};
+
+/// A stretch of a person's message.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Passage {
+    /// Whether it is a log, code or a quotation rather than their own words.
+    pub pasted: bool,
+    /// The text.
+    pub text: String,
+}
+
+fn looks_like_output(line: &str) -> bool {
+    pattern!(concat!(
+        r"(?x) ^\s*(?:",
+        r"  \[?\d{2}:\d{2}:\d{2} | \[?\d{4}-\d\d-\d\d[T\ ]\d | [$❯➜⎿⏺●│┃✓✗×]\s",
+        r"| (?:fatal|error|warning|remote|hint|panic|npm\ (?:ERR!|WARN|error))(?:\[\w+\])?[:\ ]\s*\S.*(?:$)",
+        r"| (?:ERROR|WARN|INFO|DEBUG|FAILED|FAIL)\b | \[(?:error|warn|info|debug)\] | \w*(?:Error|Exception):\s",
+        r#"| Traceback\ | File\ ".*",\ line\ \d | at\ .*[:(]\d+ | [\w./-]+\.\w+:\d+[:\ ]"#,
+        r"| diff\ --git\ | @@\ | [{}\]]+[,;]?$ )"
+    ))
+    .is_match(line)
+        && !pattern!(r"^\s*(?:error|warning|remote|hint|panic|fatal) [a-z]").is_match(line)
+}
+
+/// The message as alternating typed and pasted passages.
+pub fn passages(message: &str) -> Vec<Passage> {
+    let lines: Vec<&str> = message.lines().collect();
+    let mut pasted = vec![false; lines.len()];
+    let mut fenced = false;
+    for (line, pasted) in lines.iter().zip(&mut pasted) {
+        let line = line.trim_start();
+        let fences =
+            ["```", "~~~", "\"\"\""].iter().map(|fence| line.matches(fence).count()).sum::<usize>();
+        *pasted = fenced || line.starts_with("```") || line.starts_with('>');
+        fenced ^= fences % 2 == 1;
+    }
+    // A log has plain sentences in it too, so all from its first line to the end of its last
+    // paragraph is pasted.
+    let output = |index: &usize| !pasted[*index] && looks_like_output(lines[*index]);
+    let (first, last) = ((0..lines.len()).find(output), (0..lines.len()).rfind(output));
+    if let (Some(first), Some(last)) = (first, last) {
+        let end =
+            (last..lines.len()).find(|&at| lines[at].trim().is_empty()).unwrap_or(lines.len());
+        pasted[first..end].fill(true);
+    }
+    let mut passages: Vec<Passage> = Vec::new();
+    for (line, pasted) in lines.into_iter().zip(pasted) {
+        match passages.last_mut() {
+            Some(last) if last.pasted == pasted || line.trim().is_empty() => {
+                last.text.push('\n');
+                last.text.push_str(line);
+            }
+            _ => passages.push(Passage { pasted, text: line.to_owned() }),
+        }
+    }
+    passages.retain(|passage| !passage.text.trim().is_empty());
+    passages
+}
+
+/// Whether a message is laid out like a command template or an article: sections of lists.
+pub fn is_form(message: &str) -> bool {
+    let count =
+        |pattern: &regex::Regex| message.lines().filter(|line| pattern.is_match(line)).count();
+    count(pattern!(r"^(?:#{1,4} \S|\*{0,2}\p{Lu}[\w ]{2,24}:\*{0,2}\s*$)")) >= 2
+        && count(pattern!(r"^\s*(?:[-*]|\d+\.) ")) >= 6
+}
+
+/// The sentences of a typed passage, without list marks. A line break ends one too.
+pub fn sentences(passage: &str) -> Vec<&str> {
+    let mut sentences = Vec::new();
+    for line in passage.lines() {
+        let mark = pattern!(r"^\s*(?:[-*•]|\d+[.)])\s+").find(line).map_or(0, |mark| mark.end());
+        let line = line[mark..].trim_end_matches(['\\', ' ']);
+        let (mut start, mut in_code) = (0, false);
+        for (at, c) in line.char_indices() {
+            in_code ^= c == '`';
+            let end = at + c.len_utf8();
+            let abbreviation =
+                || ["e.g.", "i.e.", "vs.", ".."].iter().any(|a| line[..end].ends_with(a));
+            let stops = matches!(c, '。' | '！' | '？')
+                || (matches!(c, '.' | '!' | '?')
+                    && line[end..].starts_with(' ')
+                    && !abbreviation());
+            if stops && !in_code {
+                sentences.push(line[start..end].trim());
+                start = end;
+            }
+        }
+        sentences.push(line[start..].trim());
+    }
+    sentences.retain(|sentence| !sentence.is_empty());
+    sentences
+}
+
+/// Whether a sentence asks rather than tells, with or without a question mark.
+pub fn is_question(sentence: &str) -> bool {
+    sentence.contains(['?', '？'])
+        || pattern!(concat!(
+            r"(?i)^(?:why|how|what|which|who|is|are|does|did|can|could|would|should|shall)\b",
+            r"|^(?:do|when|where) (?:you|we|i|does|do|is|are) \w+ing\b|^do (?:you|we|i)\b",
+            r"|[吗嗎呢][。！]?$|为什么|為什麼|怎么|怎麼|是不是|有没有|有沒有|要不要"
+        ))
+        .is_match(sentence)
+}
+
+/// Whether a fair part of the text is Chinese, Japanese or Korean.
+pub fn is_mostly_cjk(text: &str) -> bool {
+    let letters = text.chars().filter(|c| c.is_alphabetic());
+    let (cjk, all) = letters.fold((0, 0), |(cjk, all), c| (cjk + usize::from(is_cjk(c)), all + 1));
+    cjk * 5 > all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn typed(message: &str) -> String {
+        passages(message).into_iter().filter(|p| !p.pasted).map(|p| p.text).collect()
+    }
+
+    #[test]
+    fn sentences_inside_a_log_are_pasted() {
+        let message =
+            "the build broke\n\n10:00:01 start\n\nAlways clear the cache.\nerror: gone\n\nfix it";
+        assert_eq!(typed(message), "the build broke\nfix it");
+    }
+
+    #[test]
+    fn fences_and_quotations_are_pasted() {
+        assert_eq!(typed("see\n```\nNever retry.\n```\n> Always retry.\nok"), "seeok");
+    }
+
+    #[test]
+    fn a_sentence_about_errors_is_typed() {
+        assert_eq!(typed("error messages must name the file"), "error messages must name the file");
+    }
+
+    #[test]
+    fn sentences_do_not_end_inside_code_or_abbreviations() {
+        let text = "- Run `git add . -n` first, e.g. here. Then stop!\n不对。以后用 uv";
+        let expected =
+            ["Run `git add . -n` first, e.g. here.", "Then stop!", "不对。", "以后用 uv"];
+        assert_eq!(sentences(text), expected);
+    }
+}

@@ -1,0 +1,182 @@
+//! Compares short texts by what they say, in spaced scripts and in CJK.
+
+use std::collections::BTreeSet;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+use crate::text::{is_cjk, pattern};
+
+/// Words that say how a rule is meant, not what it is about.
+const FILLER: &str = "a about again all also always an and any anymore are as at avoid be because but by can codebase \
+    default do does don dont ever every for forward from future going has have here i if in instead into is it its \
+    just ll m make me must my never no not now of on only or our please prefer project rather re remember repo \
+    repository s should so stop sure t than that the their them then there these they this those time to us use used \
+    uses using ve was we were when whenever will with would you your";
+
+const CJK_FILLER: &str = concat!(
+    "以后|以後|今后|今後|从现在起|從現在起|从现在开始|從現在開始|一律|永远|永遠|总是|總是|始终|始終|记住|記住|务必|務必",
+    "|千万|千萬|不要|不能|不准|不许|不許|不对|不對|禁止|必须|必須|使用|这个|這個|项目|專案|我们|我們|一定|[的了请請都要用别別在和是把]"
+);
+
+/// The stemmed content words of a text; CJK text gives pairs of characters.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Terms(BTreeSet<String>);
+
+impl Terms {
+    /// The terms of a text.
+    pub fn of(text: &str) -> Self {
+        let stemmer = Stemmer::create(Algorithm::English);
+        let lower = text.to_lowercase();
+        let text = if lower.is_ascii() {
+            lower
+        } else {
+            pattern!(CJK_FILLER).replace_all(&lower, " ").into_owned()
+        };
+        let mut terms = BTreeSet::new();
+        for word in text.split(|c: char| !c.is_alphanumeric() || is_cjk(c)) {
+            if !word.is_empty() && !FILLER.split(' ').any(|filler| filler == word) {
+                terms.insert(stemmer.stem(word).into_owned());
+            }
+        }
+        for run in text.split(|c| !is_cjk(c)).filter(|run| !run.is_empty()) {
+            let chars: Vec<char> = run.chars().collect();
+            terms.extend(chars.windows(2.min(chars.len())).map(String::from_iter));
+        }
+        Self(terms)
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// How many both have.
+    pub fn shared(&self, other: &Self) -> usize {
+        self.0.intersection(&other.0).count()
+    }
+
+    /// From 0 for nothing in common to 1 for the same terms (Dice's coefficient).
+    pub fn likeness(&self, other: &Self) -> f32 {
+        2.0 * self.shared(other) as f32 / (self.len() + other.len()).max(1) as f32
+    }
+
+    /// The share of these terms that `other` has too.
+    pub fn covered_by(&self, other: &Self) -> f32 {
+        self.shared(other) as f32 / self.len().max(1) as f32
+    }
+
+    /// The terms in a fixed order, as a key.
+    pub fn joined(&self) -> String {
+        self.0.iter().map(String::as_str).collect::<Vec<_>>().join(" ")
+    }
+
+    fn without(&self, other: &Self) -> Self {
+        Self(self.0.difference(&other.0).cloned().collect())
+    }
+}
+
+/// What a text asks for and what it forbids. "pnpm, never npm" and its opposite have equal terms.
+#[derive(Debug, Clone, Default)]
+pub struct Stance {
+    /// All of its terms.
+    pub terms: Terms,
+    wanted: Terms,
+    unwanted: Terms,
+}
+
+impl Stance {
+    /// The stance of a text. A negation reaches to the end of its clause.
+    pub fn of(text: &str) -> Self {
+        let negated = pattern!(concat!(
+            r"(?i)(?:\b(?:never|not|no longer|avoid|stop|instead of|rather than|don['’]?t)\b",
+            r"|不要|不能|不准|不许|不許|不用|不再|禁止|而不是|别|別)(?:[^,;:.!，。；！\n]|[.:]\S)*"
+        ));
+        let unwanted: Vec<&str> = negated.find_iter(text).map(|clause| clause.as_str()).collect();
+        let (wanted, unwanted) =
+            (Terms::of(&negated.replace_all(text, " ")), Terms::of(&unwanted.join(" ")));
+        Self {
+            terms: Terms::of(text),
+            wanted: wanted.without(&unwanted),
+            unwanted: unwanted.without(&wanted),
+        }
+    }
+
+    /// A key that equal instructions share.
+    pub fn key(&self) -> String {
+        format!("{} / {}", self.terms.joined(), self.unwanted.joined())
+    }
+
+    /// Whether one asks for just what the other forbids.
+    pub fn opposes(&self, other: &Self) -> bool {
+        let forbids = |a: &Self, b: &Self| {
+            a.unwanted.covered_by(&b.wanted) >= 0.75 && a.terms.likeness(&b.terms) >= 0.5
+        };
+        let swapped = self.unwanted.shared(&other.wanted) > 0
+            && other.unwanted.shared(&self.wanted) > 0
+            && self.terms.likeness(&other.terms) >= 0.4;
+        swapped || forbids(self, other) || forbids(other, self)
+    }
+
+    /// Whether `other` already says what this says.
+    ///
+    /// In a short text one word is the whole difference ("fmt" or "clippy"), so all must be there.
+    pub fn is_said_by(&self, other: &Self) -> bool {
+        let (covered, likeness) =
+            (self.terms.covered_by(&other.terms), self.terms.likeness(&other.terms));
+        let same_choice = self.unwanted.shared(&other.unwanted) > 0
+            && self.wanted.shared(&other.wanted) > 0
+            && covered.max(other.terms.covered_by(&self.terms)) >= 0.75;
+        let said = match self.terms.len() {
+            0 => false,
+            1 => likeness >= 0.6,
+            2..=6 => covered >= 1.0,
+            _ => covered >= 0.8 || likeness >= 0.72,
+        };
+        (said || (same_choice && likeness >= 0.5)) && !self.opposes(other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn said(a: &str, b: &str) -> bool {
+        Stance::of(a).is_said_by(&Stance::of(b))
+    }
+
+    fn opposed(a: &str, b: &str) -> bool {
+        Stance::of(a).opposes(&Stance::of(b))
+    }
+
+    #[test]
+    fn rewordings_are_the_same() {
+        assert!(said(
+            "Always use pnpm, never npm.",
+            "From now on use pnpm instead of npm in this repo"
+        ));
+        assert!(said("Never use npm here, we use pnpm for installs", "Use pnpm, not npm"));
+        assert!(said("以后金额一律用整数分保存", "金额必须用整数分保存，不要用浮点数。"));
+    }
+
+    #[test]
+    fn one_word_sets_short_rules_apart() {
+        assert!(!said(
+            "Always run cargo fmt before committing",
+            "Always run cargo clippy before committing"
+        ));
+        assert!(!opposed("Never use floats for money", "Always use integer cents for money"));
+    }
+
+    #[test]
+    fn reversals_conflict() {
+        assert!(opposed("Use pnpm, never npm.", "Use npm, never pnpm."));
+        assert!(opposed("Always squash commits.", "Never squash commits."));
+        assert!(opposed("以后不要提交锁文件", "一律提交锁文件"));
+        assert!(!said("Always squash commits.", "Never squash commits."));
+    }
+}
