@@ -109,6 +109,13 @@ pub fn remove_rule(file: &[u8], rule: &str) -> Result<Vec<u8>, RulesError> {
     Ok([before, after.strip_prefix(eol).unwrap_or(after)].concat())
 }
 
+/// The entries of our block.
+pub fn block_entries(file: &[u8]) -> Vec<String> {
+    let block =
+        find_block(file).ok().flatten().map_or(&[][..], |block| &file[block.start..block.end]);
+    entries(&String::from_utf8_lossy(block))
+}
+
 /// The list items and paragraphs of a rules file, ours and other people's.
 pub fn entries(file: &str) -> Vec<String> {
     let mut entries = vec![String::new()];

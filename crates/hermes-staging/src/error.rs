@@ -1,0 +1,113 @@
+//! What can go wrong with stored state and installed files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use hermes_core::Host;
+use hermes_core::lesson::Scope;
+
+use crate::Status;
+
+/// A failure, with a stable [`code`](Error::code) and a [`hint`](Error::hint) at what to do next.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum Error {
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("cannot use state.db: {0}")]
+    Database(#[from] rusqlite::Error),
+    #[error("state.db holds a value that cannot be read: {0}")]
+    Value(#[from] serde_json::Error),
+    #[error("{} is damaged ({cause}){}", path.display(), kept.as_ref().map(|kept| format!(" and was set aside as {}", kept.display())).unwrap_or_default())]
+    Damaged { path: PathBuf, cause: String, kept: Option<PathBuf> },
+    #[error("{} has format {found}, and this hermes-reflect reads up to {supported}", path.display())]
+    Newer { path: PathBuf, found: u32, supported: u32 },
+    #[error("no proposal has the id `{0}`")]
+    NotFound(String),
+    #[error("more than one proposal matches `{0}`")]
+    Ambiguous(String),
+    #[error("{id} is {status}, so it cannot be {action}")]
+    WrongStatus { id: String, status: Status, action: &'static str },
+    #[error("{} cannot be installed: {cause}", path.display())]
+    Unfit { path: PathBuf, cause: String },
+    #[error("{id} is stale: {} has changed since it was proposed", path.display())]
+    Stale { id: String, path: PathBuf },
+    #[error("{} already exists and is not ours", .0.display())]
+    Occupied(PathBuf),
+    #[error("{} has changed since it was written", .0.display())]
+    Changed(PathBuf),
+    #[error("{} cannot be edited: {cause}", path.display())]
+    RulesFile { path: PathBuf, cause: hermes_core::rules::RulesError },
+    #[error("{host} has no {scope} scope for {what}")]
+    NoSuchScope { host: Host, scope: Scope, what: &'static str },
+    #[error("{}", .0.as_ref().map_or("the session names no project".to_owned(), |path| format!("the project {} is not on this machine", path.display())))]
+    NoProject(Option<PathBuf>),
+    #[error("there is no decision to undo{}", .0.as_ref().map(|id| format!(" for {id}")).unwrap_or_default())]
+    NothingToUndo(Option<String>),
+    #[error("{0}")]
+    Usage(&'static str),
+}
+
+impl Error {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        let path = path.to_owned();
+        move |source| Self::Io { action, path, source }
+    }
+
+    /// A name for the kind of failure, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Io { .. } | Self::Database(_) => "io",
+            Self::Value(_) | Self::Damaged { .. } => "damaged",
+            Self::Newer { .. } => "newer_format",
+            Self::NotFound(_) | Self::Ambiguous(_) | Self::NothingToUndo(_) => "not_found",
+            Self::WrongStatus { .. } => "wrong_status",
+            Self::Unfit { .. } => "unfit_text",
+            Self::Stale { .. } => "stale",
+            Self::Occupied(_) | Self::Changed(_) | Self::RulesFile { .. } => "file_conflict",
+            Self::NoSuchScope { .. } | Self::NoProject(_) => "no_target",
+            Self::Usage(_) => "usage",
+        }
+    }
+
+    /// What to do next.
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Self::Io { .. } | Self::Database(_) => {
+                "Check the free space and your permissions there, then run the command again."
+            }
+            Self::Value(_) => {
+                "Move state.db away; pending proposals are then read back from the staging folder."
+            }
+            Self::Damaged { kept: None, .. } => "Run `hermes-reflect list`, which sets it aside.",
+            Self::Damaged { .. } => {
+                "Restore a backup, or run the command again to start a new one. Pending proposals are read back \
+                 from the staging folder and installed files stay; history is analysed anew."
+            }
+            Self::Newer { .. } => "Upgrade hermes-reflect. The file was not changed.",
+            Self::NotFound(_) | Self::WrongStatus { .. } | Self::NothingToUndo(_) => {
+                "`hermes-reflect list --all` shows every proposal and its status."
+            }
+            Self::Ambiguous(_) => "Give the whole id.",
+            Self::Unfit { .. } => "Edit that file and approve again, or reject the proposal.",
+            Self::Stale { .. } => {
+                "Read it with `show`; `approve --force` then applies it to the file as it is now."
+            }
+            Self::Occupied(_) => {
+                "Give the proposal another `name:` in its SKILL.md, or move that skill away."
+            }
+            Self::Changed(_) => {
+                "Nothing was overwritten. Remove or restore the changed text by hand, then try again."
+            }
+            Self::RulesFile { .. } => "Mend the file and try again.",
+            Self::NoSuchScope { host: Host::Hermes, scope: Scope::Project, .. } => {
+                "Use `--scope user`, or first add the project's .hermes/skills to `skills.external_dirs` in Hermes Agent's config.yaml."
+            }
+            Self::NoSuchScope { .. } => {
+                "Use `--scope user` or `--scope project`, or choose another agent with `--to`."
+            }
+            Self::NoProject(_) => "Use `--scope user`, or name the project's folder with `--dir`.",
+            Self::Usage(_) => "See `hermes-reflect --help`.",
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Writes that are whole or absent, and locks that end with their process.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+/// An exclusive lock on a file, held until it is dropped.
+#[derive(Debug)]
+pub struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    fn file(path: &Path) -> Result<File, Error> {
+        let created = File::options().create(true).truncate(false).write(true).open(path);
+        // A read-only home can still be read.
+        created
+            .or_else(|error| File::open(path).map_err(|_| error))
+            .map_err(Error::io("create", path))
+    }
+
+    pub(crate) fn wait(path: &Path) -> Result<Self, Error> {
+        let file = Self::file(path)?;
+        file.lock().map_err(Error::io("lock", path))?;
+        Ok(Self { _file: file })
+    }
+
+    /// The lock, or `None` if another holds it.
+    pub fn try_take(path: &Path) -> Result<Option<Self>, Error> {
+        let file = Self::file(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self { _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(Error::io("lock", path)(error)),
+        }
+    }
+}
+
+pub(crate) fn create_private_dir(path: &Path) -> Result<(), Error> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(Error::io("create", path))
+}
+
+/// A file's bytes, or `None` if there is no such file.
+pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::io("read", path)(error)),
+    }
+}
+
+/// A text file as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line ends.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let bytes = fs::read(path)?;
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(
+            &bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>(),
+        )
+        .ok()
+    };
+    let text = match bytes.as_slice() {
+        [0xff, 0xfe, rest @ ..] | rest @ [_, 0, ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] | rest @ [0, _, ..] => utf16(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok(),
+    };
+    let text = text.ok_or_else(|| {
+        io::Error::new(ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8")
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Where a path's symbolic links lead, also when nothing is there yet.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    for _ in 0..40 {
+        let Ok(target) = fs::read_link(&path) else { break };
+        path = path.parent().unwrap_or(&path).join(target);
+    }
+    fs::canonicalize(&path).unwrap_or(path)
+}
+
+/// The name under which `path` is prepared. It is fixed, so that a killed write leaves nothing
+/// that the next one does not replace; the queue's lock keeps two writers apart.
+pub(crate) fn scratch_path(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.hermes-reflect-tmp"))
+}
+
+/// Replaces a file by rename, keeping its permissions and any link that leads to it.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let target = resolve(path);
+    let scratch = scratch_path(&target);
+    let attempt = || {
+        let permissions = fs::metadata(&target).ok().map(|metadata| metadata.permissions());
+        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+        }
+        let folder = target.parent().unwrap_or(&target);
+        fs::create_dir_all(folder)?;
+        let _ = fs::remove_file(&scratch);
+        let mut file = File::create_new(&scratch)?;
+        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(&scratch, &target)?;
+        // Not every platform can sync a folder.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    };
+    attempt().map_err(|error| {
+        let _ = fs::remove_file(&scratch);
+        Error::io("write", path)(error)
+    })
+}
+
+pub(crate) fn remove(path: &Path) -> Result<(), Error> {
+    let _ = fs::remove_file(scratch_path(path));
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("remove", path)(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Renames a damaged file to the first free `NAME.damaged-N`.
+pub(crate) fn set_aside(path: &Path) -> Result<PathBuf, Error> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut free = (1..)
+        .map(|n| path.with_file_name(format!("{name}.damaged-{n}")))
+        .filter(|kept| !kept.exists());
+    let kept = free.next().unwrap_or_default();
+    fs::rename(path, &kept).map_err(Error::io("set aside", path))?;
+    Ok(kept)
+}
