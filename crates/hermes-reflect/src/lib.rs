@@ -1,1 +1,90 @@
-//! Finds reusable skills and rules in coding-agent conversations and stages them for review.
+//! Finds reusable skills and rules in conversations with coding agents, and stages them, with
+//! evidence, for a person to approve.
+//!
+//! ```no_run
+//! use hermes_reflect::{Approval, Engine, Request, Settings};
+//!
+//! let settings = Settings::from_variables(std::env::vars(), std::env::current_dir()?)?;
+//! let engine = Engine::new(settings);
+//!
+//! let report = engine.reflect(&Request::for_paths(["session.jsonl"]))?;
+//! for id in &report.staged {
+//!     println!("{}", engine.show(id)?.text);
+//! }
+//! // Only once a person has said yes:
+//! engine.approve(&report.staged, &Approval::default())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Every call blocks, and is safe beside other processes that use the same home. The library never
+//! prints and never reads the environment by itself. What is exported here is stable; the crates
+//! beneath it are not.
+
+mod analysis;
+mod config;
+mod engine;
+mod error;
+mod history;
+mod impact;
+mod model;
+mod project;
+mod report;
+mod request;
+mod schedule;
+mod settings;
+mod status;
+
+pub use async_trait::async_trait;
+pub use hermes_core::Host;
+pub use hermes_core::lesson::{Kind, Scope, Speaker};
+pub use hermes_core::round::Outcome;
+pub use hermes_llm::{Finish, Prompt, Provider, ProviderError, Reply};
+pub use hermes_staging::{Approval, Conflict, Decision, Evidence, Proposal, Run, Status};
+pub use jiff::Timestamp;
+pub use tokio_util::sync::CancellationToken;
+
+pub use crate::engine::Engine;
+pub use crate::error::Error;
+pub use crate::history::HostDb;
+pub use crate::history::listing::{Call, Round};
+pub use crate::impact::{Impact, LessonImpact, Period, Recurrence, SkillUse, Verdict};
+pub use crate::model::{ModelSettings, ProviderKind};
+pub use crate::report::{Dropped, Report, RoundCounts, Skipped, Spending};
+pub use crate::request::{Progress, Request};
+pub use crate::settings::Settings;
+pub use crate::status::{Learned, Overview, SessionLessons};
+
+/// What the command and the plugins need besides. It is no part of the stable interface.
+#[doc(hidden)]
+pub mod internal {
+    pub use hermes_staging::{HostFolders, read_text};
+
+    pub use crate::config::Config;
+    pub use crate::history::survey::{HostSurvey, survey};
+    pub use crate::request::parse_since;
+
+    /// The contents of `config.toml`.
+    pub fn config(settings: &crate::Settings) -> &Config {
+        &settings.config
+    }
+
+    /// The hosts' folders.
+    pub fn host_folders(settings: &crate::Settings) -> &HostFolders {
+        &settings.folders
+    }
+
+    /// The name of the model that a run would use, after checking its settings.
+    pub fn model_name(engine: &crate::Engine) -> Result<Option<String>, crate::Error> {
+        Ok(engine.provider()?.map(|provider| provider.name()))
+    }
+
+    /// Checks `state.db` without changing it.
+    pub fn check_store(settings: &crate::Settings) -> Result<(), crate::Error> {
+        Ok(hermes_staging::Store::peek(&settings.home).map(drop)?)
+    }
+
+    /// Creates the home, private to the person, if it is not there.
+    pub fn create_home(settings: &crate::Settings) -> Result<(), crate::Error> {
+        Ok(hermes_staging::Store::open(&settings.home).map(drop)?)
+    }
+}

@@ -148,13 +148,21 @@ impl Library {
         all
     }
 
-    /// The items that are closest to a gist, closest first.
-    pub fn nearest(&mut self, gist: &str, projects: &[&str], count: usize) -> Vec<Arc<Known>> {
-        let terms = Terms::of(gist);
+    /// The items that are closest to any of the texts, closest first.
+    pub fn nearest(
+        &mut self,
+        texts: &[String],
+        projects: &[&str],
+        count: usize,
+    ) -> Vec<Arc<Known>> {
+        let wanted: Vec<Terms> = texts.iter().map(|text| Terms::of(text)).collect();
         let closeness = |known: &Known| {
-            let whole =
-                terms.likeness(&known.stance.terms) + terms.covered_by(&known.stance.terms) / 4.0;
-            known.parts.iter().map(|part| terms.likeness(&part.terms)).fold(whole, f32::max)
+            let to = |terms: &Terms| {
+                let whole = terms.likeness(&known.stance.terms)
+                    + terms.covered_by(&known.stance.terms) / 4.0;
+                known.parts.iter().map(|part| terms.likeness(&part.terms)).fold(whole, f32::max)
+            };
+            wanted.iter().map(to).fold(0.0, f32::max)
         };
         let foreign = |known: &Known| {
             matches!(known.origin, Origin::Proposal { status: Status::Approved, .. })

@@ -93,16 +93,20 @@ impl Transcript {
         result
     }
 
-    /// Gives the rounds that are still held. False if no record of any host was recognised.
-    pub fn finish(self, out: &mut Vec<Event>) -> bool {
+    /// Whether a record of any host has been seen.
+    pub fn is_recognised(&self) -> bool {
+        self.format.is_some()
+    }
+
+    /// Gives the rounds that are still held.
+    pub fn finish(self, out: &mut Vec<Event>) {
         match self.format {
             Some(Format::Claude(parser)) => parser.finish(out),
             Some(Format::Codex(parser)) => parser.finish(out),
             Some(Format::OpenCode(parser)) => parser.finish(out),
             Some(Format::Hermes(parser)) => parser.finish(out),
-            None => return false,
+            None => {}
         }
-        true
     }
 
     fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
@@ -177,6 +181,7 @@ impl Probe {
             "user" | "assistant" => self.message.is_some(),
             "summary" => self.leaf_uuid.is_some(),
             "system" | "attachment" | "queue-operation" | "progress" => self.session_id.is_some(),
+            "file-history-snapshot" | "last-prompt" | "permission-mode" => true,
             _ => false,
         };
         let opencode = self.info.as_ref().is_some_and(|info| info["id"].is_string());

@@ -1,0 +1,147 @@
+//! Which sessions a run looks at.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use hermes_core::round::{Author, Millis, Session};
+use hermes_llm::SCRATCH_FOLDER_PREFIX;
+
+use super::Purpose;
+use crate::project::{project_root, real_path};
+use crate::schedule::{DAY, HOUR};
+use crate::{Request, Settings};
+
+/// What `reflect` without a path counts as recent.
+const RECENT: Millis = 30 * DAY;
+
+/// After this long, a last round that has no final reply will not get one.
+const ABANDONED: Millis = HOUR;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Chosen,
+    TooRecent,
+    /// In a project that the configuration excludes.
+    Excluded,
+    /// From a gateway, and not known to be the owner's.
+    Stranger,
+    /// Ours, or outside the request.
+    Unwanted,
+}
+
+pub(super) struct Choice<'a> {
+    settings: &'a Settings,
+    request: &'a Request,
+    now: Millis,
+    project: Option<PathBuf>,
+    pub since: Option<Millis>,
+    /// Whether files that were last written before `since` can go unread.
+    pub trusts_file_times: bool,
+    idle: Option<Millis>,
+    excluded: Vec<PathBuf>,
+    roots: Mutex<HashMap<String, Option<String>>>,
+}
+
+impl<'a> Choice<'a> {
+    pub fn new(settings: &'a Settings, request: &'a Request, purpose: Purpose) -> Self {
+        let now = settings.now().as_millisecond();
+        let here =
+            purpose == Purpose::Reflect && request.paths.is_empty() && request.session.is_none();
+        let project =
+            request.project.as_ref().or(here.then_some(&settings.directory)).map(|folder| {
+                let folder = real_path(&settings.absolute(folder));
+                project_root(&folder.to_string_lossy(), &settings.folders.user)
+                    .map_or(folder, PathBuf::from)
+            });
+        let hours = request.idle_hours.unwrap_or(settings.config.batch.idle_hours);
+        let excluded = settings.config.batch.exclude.iter().map(|path| {
+            let path = path.trim_end_matches('*').trim_end_matches('/');
+            if path.contains(['/', '\\', '~']) {
+                real_path(&settings.absolute(Path::new(path)))
+            } else {
+                path.into()
+            }
+        });
+        Self {
+            settings,
+            request,
+            now,
+            project,
+            since: request.since.map(|time| time.as_millisecond()).or(here.then_some(now - RECENT)),
+            trusts_file_times: here && request.since.is_none(),
+            idle: (purpose == Purpose::Batch && hours > 0).then_some(Millis::from(hours) * HOUR),
+            excluded: excluded.collect(),
+            roots: Mutex::default(),
+        }
+    }
+
+    fn directory(&self, session: &Session) -> Option<String> {
+        let lent =
+            self.request.session_directory.as_ref().filter(|_| self.request.session.is_some());
+        session.directory.clone().or_else(|| Some(lent?.to_string_lossy().into_owned()))
+    }
+
+    pub fn project_of(&self, session: &Session) -> Option<String> {
+        let mut roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner);
+        let root = roots.entry(self.directory(session)?);
+        root.or_insert_with_key(|directory| project_root(directory, &self.settings.folders.user))
+            .clone()
+    }
+
+    /// The verdict as far as it does not depend on when the session ended.
+    pub fn at_start(&self, session: &Session) -> Verdict {
+        let (request, directory) =
+            (self.request, self.directory(session).map(|path| real_path(Path::new(&path))));
+        let root = self.project_of(session).map(PathBuf::from);
+        let ours = session.author == Author::Reflection
+            || session
+                .directory
+                .as_ref()
+                .is_some_and(|directory| directory.contains(SCRATCH_FOLDER_PREFIX));
+        // Outside a repository, a folder's subfolders belong to it; other repositories in it do not.
+        let in_project = |project: &PathBuf| {
+            root.as_ref().or(directory.as_ref()).is_some_and(|own| {
+                own == project
+                    || (own.starts_with(project)
+                        && !own.join(".git").exists()
+                        && *project != self.settings.folders.user)
+            })
+        };
+        let wanted = (request.hosts.is_empty() || request.hosts.contains(&session.host))
+            && request.session.as_ref().is_none_or(|id| *id == session.id)
+            && self.project.as_ref().is_none_or(in_project);
+        let is_excluded = |path: &PathBuf| {
+            self.excluded.iter().any(|excluded| {
+                path.starts_with(excluded) || path.iter().any(|name| name == excluded.as_os_str())
+            })
+        };
+        match &session.author {
+            _ if ours || !wanted => Verdict::Unwanted,
+            _ if directory.iter().chain(&root).any(is_excluded) => Verdict::Excluded,
+            Author::Remote(sender) if !self.settings.config.hermes.owners.contains(sender) => {
+                Verdict::Stranger
+            }
+            Author::Group => Verdict::Stranger,
+            _ => Verdict::Chosen,
+        }
+    }
+
+    pub fn at_end(&self, session: &Session, last_active: Option<Millis>) -> Verdict {
+        match (self.at_start(session), last_active) {
+            (Verdict::Chosen, Some(last)) if self.since.is_some_and(|since| last < since) => {
+                Verdict::Unwanted
+            }
+            (Verdict::Chosen, Some(last))
+                if self.idle.is_some_and(|idle| self.now.saturating_sub(last) < idle) =>
+            {
+                Verdict::TooRecent
+            }
+            (verdict, _) => verdict,
+        }
+    }
+
+    pub fn is_abandoned(&self, last_active: Option<Millis>) -> bool {
+        last_active.is_none_or(|last| self.now.saturating_sub(last) >= ABANDONED)
+    }
+}

@@ -1,0 +1,371 @@
+//! Reads the sources that owe the run something, side by side, and enters them in the ledger.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use hermes_core::Host;
+use hermes_core::lesson::Place;
+use hermes_core::round::RoundKey;
+use hermes_core::text::{counted, estimate_tokens};
+use hermes_staging::{Error, Mark, SessionState, SourceState, Store, Turn};
+
+use super::choice::{Choice, Verdict};
+use super::reading::{Prepared, ReadSession, Reader, modified};
+use crate::history::Source;
+use crate::{Engine, Report, Request, Skipped};
+
+/// Sources that are read together and committed together.
+const CHUNK: usize = 96;
+const MAX_THREADS: usize = 8;
+
+/// A round that awaits the scan.
+pub(super) struct Unscanned {
+    pub place: Place,
+    pub prepared: Prepared,
+    /// Its digest as it is sent.
+    pub text: String,
+    pub tokens: u64,
+    pub turns: Rc<Vec<Turn>>,
+    /// Its position in reading order.
+    pub order: usize,
+}
+
+/// What the scan is owed.
+#[derive(Default)]
+pub(super) struct Backlog {
+    pub rounds: Vec<Unscanned>,
+    /// Sources that are settled once these rounds, by session, have been scanned.
+    sources: Vec<(String, SourceState, Vec<(usize, Vec<RoundKey>)>)>,
+}
+
+impl Backlog {
+    pub fn tokens(&self) -> u64 {
+        self.rounds.iter().map(|round| round.tokens).sum()
+    }
+
+    /// Puts the rounds with the best scores first.
+    pub fn rank(&mut self) {
+        self.rounds.sort_by(|a, b| {
+            b.prepared.score.total_cmp(&a.prepared.score).then(b.place.time.cmp(&a.place.time))
+        });
+    }
+
+    /// Lets go of the rounds that the budget cannot reach, which bounds memory; gives their number.
+    fn trim(&mut self, budget: u64) -> usize {
+        let (before, mut tokens) = (self.rounds.len(), 0);
+        if self.tokens() > budget {
+            self.rank();
+            self.rounds.retain(|round| {
+                tokens += round.tokens;
+                tokens <= budget
+            });
+        }
+        before - self.rounds.len()
+    }
+
+    /// Notes the sessions that have now been scanned whole, so that they are not read again.
+    pub fn settle(&mut self, store: &Store) -> Result<(), Error> {
+        store.atomically(|| {
+            for (name, mut state, owed) in self.sources.drain(..) {
+                for (session, keys) in owed {
+                    if keys.iter().all(|key| store.has_mark(key, Mark::Scanned).unwrap_or(false)) {
+                        state.sessions[session].settled.push(Mark::Scanned);
+                    }
+                }
+                store.save_source(&name, &state)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+struct Intake<'a> {
+    choice: &'a Choice<'a>,
+    mark: Mark,
+    dry_run: bool,
+    report: &'a mut Report,
+    backlog: Backlog,
+    /// New rounds that the ledger does not mark yet, so that their copies count once.
+    unmarked: HashSet<RoundKey>,
+    excluded: usize,
+    strangers: usize,
+}
+
+/// A source that must be read.
+struct Owing<'a> {
+    source: &'a Source,
+    stamp: Option<String>,
+    /// Its stored state, if it has not changed since.
+    known: Option<SourceState>,
+}
+
+pub(super) fn read(
+    engine: &Engine,
+    request: &Request,
+    choice: &Choice,
+    store: &mut Store,
+    (mark, budget): (Mark, u64),
+    report: &mut Report,
+) -> Result<Backlog, Error> {
+    let driver = engine.driver();
+    let mut finder = engine.finder(&*driver);
+    request.paths.iter().for_each(|path| finder.path(&engine.settings.absolute(path)));
+    let hosts =
+        Host::ALL.iter().filter(|host| request.hosts.is_empty() || request.hosts.contains(host));
+    hosts
+        .filter(|_| request.paths.is_empty())
+        .for_each(|host| finder.host(*host, &engine.settings.folders));
+    report.skipped = finder.skipped;
+    finder.sources.retain(|source| {
+        let other_session = source
+            .session_id()
+            .zip(request.session.as_deref())
+            .is_some_and(|(own, wanted)| own != wanted);
+        let is_old = || {
+            source.session_id().is_none()
+                && modified(source).is_some_and(|time| Some(time) < choice.since)
+        };
+        !other_session && !(choice.trusts_file_times && is_old())
+    });
+
+    let (backlog, unmarked) = (Backlog::default(), HashSet::new());
+    let mut intake = Intake {
+        choice,
+        mark,
+        dry_run: request.dry_run,
+        report,
+        backlog,
+        unmarked,
+        excluded: 0,
+        strangers: 0,
+    };
+    let done = AtomicUsize::new(0);
+    for chunk in finder.sources.chunks(CHUNK) {
+        let owing = intake.owing(chunk, store)?;
+        done.fetch_add(chunk.len() - owing.len(), Ordering::Relaxed);
+        let shared = Mutex::new(&mut *store);
+        // A failed look-up only costs work: marking a round decides whether it is new.
+        let is_seen = |key: &RoundKey| {
+            shared.lock().is_ok_and(|store| store.has_mark(key, mark).unwrap_or(false))
+        };
+        let reader = Reader {
+            choice,
+            driver: &*driver,
+            is_seen: &is_seen,
+            for_model: mark == Mark::Scanned,
+            cancel: &request.cancel,
+        };
+        let results = in_parallel(&owing, |owing| {
+            let read = reader.read(owing.source);
+            request.report(
+                "reading",
+                done.fetch_add(1, Ordering::Relaxed) + 1,
+                finder.sources.len(),
+            );
+            read
+        });
+        if request.cancel.is_cancelled() {
+            intake.report.interrupted = true;
+            break;
+        }
+        let enter = || {
+            owing
+                .into_iter()
+                .zip(results)
+                .try_for_each(|(owing, read)| intake.enter(owing, read, store))
+        };
+        if request.dry_run { enter() } else { store.atomically(enter) }?;
+        intake.report.rounds.deferred += intake.backlog.trim(budget);
+    }
+    if intake.excluded > 0 && !request.paths.is_empty() {
+        intake.report.warnings.push(format!(
+            "left out {} in projects that config.toml excludes",
+            counted(intake.excluded, "session")
+        ));
+    }
+    if intake.strangers > 0 {
+        let sessions = counted(intake.strangers, "gateway session");
+        intake.report.warnings.push(format!("left out {sessions}: only direct chats with `owners` under [hermes] in config.toml are read"));
+    }
+    Ok(intake.backlog)
+}
+
+/// The results of `work`, in the order of the items.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let threads = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MAX_THREADS)
+        .min(items.len());
+    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let worker = || loop {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        let Some(item) = items.get(index) else { break };
+        let result = work(item);
+        results.lock().unwrap_or_else(PoisonError::into_inner).push((index, result));
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..threads {
+            scope.spawn(worker);
+        }
+        worker();
+    });
+    let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+impl Intake<'_> {
+    fn owing<'s>(&mut self, sources: &'s [Source], store: &Store) -> Result<Vec<Owing<'s>>, Error> {
+        let mut owing = Vec::new();
+        for source in sources {
+            // The stamp is taken before reading, so that a write meanwhile is not missed.
+            let stamp = source.stamp();
+            let known =
+                store.source(&source.name())?.filter(|state| Some(&state.stamp) == stamp.as_ref());
+            let owes = |state: &SessionState| {
+                !state.settled.contains(&self.mark)
+                    && self.choice.at_end(&state.session, state.last_active) == Verdict::Chosen
+            };
+            // A named file without rounds is read again, so that the person hears why.
+            let silent = |known: &SourceState| {
+                source.named
+                    && source.session_id().is_none()
+                    && known.sessions.iter().all(|s| s.rounds == 0)
+            };
+            match known {
+                Some(known) if !known.sessions.iter().any(owes) && !silent(&known) => {
+                    self.report.unchanged +=
+                        known.sessions.iter().filter(|state| self.count(state)).count();
+                }
+                known => owing.push(Owing { source, stamp, known }),
+            }
+        }
+        Ok(owing)
+    }
+
+    /// Counts a session in the report. True if it is chosen.
+    fn count(&mut self, state: &SessionState) -> bool {
+        let verdict = self.choice.at_end(&state.session, state.last_active);
+        match verdict {
+            Verdict::Chosen => {
+                self.report.sessions += 1;
+                self.report.rounds.total += state.rounds;
+            }
+            Verdict::TooRecent if state.rounds > 0 => self.report.too_recent += 1,
+            Verdict::Excluded => self.excluded += 1,
+            Verdict::Stranger => self.strangers += 1,
+            Verdict::TooRecent | Verdict::Unwanted => {}
+        }
+        verdict == Verdict::Chosen
+    }
+
+    fn enter(
+        &mut self,
+        owing: Owing,
+        read: Result<(Vec<ReadSession>, Vec<String>), String>,
+        store: &Store,
+    ) -> Result<(), Error> {
+        let (sessions, damage) = match read {
+            Ok(read) => read,
+            Err(reason) => {
+                self.report.skipped.push(Skipped { path: owing.source.path.clone(), reason });
+                return Ok(());
+            }
+        };
+        let skipped = self.report.skipped.len();
+        if sessions.iter().all(|session| session.state.rounds == 0) {
+            owing.source.explain_silence(
+                sessions.first().map(|session| &session.state.session.author),
+                &damage,
+                self.report,
+            );
+        }
+        self.report.warnings.extend(damage);
+        if self.report.skipped.len() > skipped {
+            return Ok(());
+        }
+        let (mut states, mut owed) = (Vec::new(), Vec::new());
+        for (index, session) in sessions.into_iter().enumerate() {
+            let mut state = session.state.clone();
+            let known = owing.known.as_ref().and_then(|known| known.sessions.get(index));
+            state.settled = known.map(|known| known.settled.clone()).unwrap_or_default();
+            if self.count(&state)
+                && let Some(unscanned) = self.enter_session(session, store)?
+            {
+                let now_settled = [Some(Mark::Observed), unscanned.is_empty().then_some(self.mark)];
+                for mark in now_settled.into_iter().flatten() {
+                    if !state.settled.contains(&mark) {
+                        state.settled.push(mark);
+                    }
+                }
+                owed.extend((!unscanned.is_empty()).then_some((index, unscanned)));
+            }
+            states.push(state);
+        }
+        if let Some(stamp) = owing.stamp.filter(|_| !self.dry_run) {
+            let state = SourceState { stamp, sessions: states };
+            store.save_source(&owing.source.name(), &state)?;
+            self.backlog
+                .sources
+                .extend((!owed.is_empty()).then(|| (owing.source.name(), state, owed)));
+        }
+        Ok(())
+    }
+
+    /// Gives the rounds that await the scan, or `None` if the session's last round is unfinished.
+    fn enter_session(
+        &mut self,
+        session: ReadSession,
+        store: &Store,
+    ) -> Result<Option<Vec<RoundKey>>, Error> {
+        let (abandoned, turns) =
+            (self.choice.is_abandoned(session.state.last_active), Rc::new(session.turns));
+        let (mut unscanned, mut unfinished) = (Vec::new(), None);
+        if let Some(first) =
+            session.unseen.first().filter(|_| self.mark == Mark::Scanned && !self.dry_run)
+        {
+            store.save_turns(&first.observed.place, &turns)?;
+        }
+        for round in session.unseen {
+            let key = round.observed.place.round.clone();
+            if !round.finished && !abandoned {
+                self.report.rounds.new += 1;
+                self.report.rounds.deferred += 1;
+                unfinished = Some(key);
+                continue;
+            }
+            if !self.dry_run {
+                store.observe(&round.observed)?;
+            }
+            let is_new = match self.dry_run || self.mark == Mark::Scanned {
+                true => self.unmarked.insert(key.clone()),
+                false => store.mark(&key, self.mark)?,
+            };
+            self.report.rounds.new += usize::from(is_new);
+            let Some(prepared) = round.prepared else { continue };
+            unscanned.push(key);
+            if is_new {
+                let (text, order) = (prepared.digest.render(), self.unmarked.len());
+                let (place, tokens) = (round.observed.place, estimate_tokens(&text) + 2);
+                self.backlog.rounds.push(Unscanned {
+                    place,
+                    prepared,
+                    text,
+                    tokens,
+                    turns: turns.clone(),
+                    order,
+                });
+            }
+        }
+        for sighting in session
+            .sightings
+            .iter()
+            .filter(|sighting| !self.dry_run && Some(&sighting.place.round) != unfinished.as_ref())
+        {
+            store.save_sighting(sighting)?;
+        }
+        Ok(unfinished.is_none().then_some(unscanned))
+    }
+}

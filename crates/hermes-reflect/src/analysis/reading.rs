@@ -1,0 +1,155 @@
+//! Reads one source, keeping of each round only what the ledger and the analysis need.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use hermes_core::attempt::attempts;
+use hermes_core::cues::score;
+use hermes_core::excerpt::{Excerpt, Views, turn_in_short};
+use hermes_core::lesson::Place;
+use hermes_core::offline::{Observer, Sighting};
+use hermes_core::parse::Event;
+use hermes_core::round::{Millis, Round, RoundKey, Session};
+use hermes_core::text::clean;
+use hermes_staging::{Observed, SessionState, Turn};
+use tokio_util::sync::CancellationToken;
+
+use super::choice::{Choice, Verdict};
+use crate::HostDb;
+use crate::history::Source;
+
+/// A round as the scan and extraction need it.
+pub(super) struct Prepared {
+    pub index: usize,
+    pub score: f64,
+    pub digest: Excerpt,
+    pub detail: Excerpt,
+}
+
+/// A round that the run's analysis has not seen.
+pub(super) struct Unseen {
+    pub observed: Observed,
+    pub prepared: Option<Prepared>,
+    pub finished: bool,
+}
+
+pub(super) struct ReadSession {
+    pub state: SessionState,
+    pub unseen: Vec<Unseen>,
+    pub sightings: Vec<Sighting>,
+    pub turns: Vec<Turn>,
+}
+
+pub(super) struct Reader<'a> {
+    pub choice: &'a Choice<'a>,
+    pub driver: &'a dyn HostDb,
+    pub is_seen: &'a (dyn Fn(&RoundKey) -> bool + Sync),
+    pub for_model: bool,
+    pub cancel: &'a CancellationToken,
+}
+
+struct OpenSession {
+    read: ReadSession,
+    chosen: bool,
+    project: Option<String>,
+    observer: Observer,
+    previous_reply: String,
+}
+
+impl Reader<'_> {
+    /// The source's sessions, and the damage in it.
+    pub fn read(&self, source: &Source) -> Result<(Vec<ReadSession>, Vec<String>), String> {
+        let (mut sessions, mut open) = (Vec::new(), None);
+        let damage = source.read(self.driver, &mut |event| {
+            match event {
+                Event::Begin(session) => open = Some(self.begin(session)),
+                Event::Round(round) => open.iter_mut().for_each(|open| self.round(open, &round)),
+                Event::End { last_active } => {
+                    sessions.extend(open.take().map(|open| end(open, last_active, source)))
+                }
+            }
+            if self.cancel.is_cancelled() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        Ok((sessions, damage))
+    }
+
+    fn begin(&self, session: Session) -> OpenSession {
+        OpenSession {
+            chosen: self.choice.at_start(&session) == Verdict::Chosen,
+            project: self.choice.project_of(&session),
+            observer: Observer::default(),
+            previous_reply: String::new(),
+            read: ReadSession {
+                state: SessionState { session, last_active: None, rounds: 0, settled: Vec::new() },
+                unseen: Vec::new(),
+                sightings: Vec::new(),
+                turns: Vec::new(),
+            },
+        }
+    }
+
+    fn round(&self, open: &mut OpenSession, round: &Round) {
+        let (session, index) = (&open.read.state.session, open.read.state.rounds);
+        open.read.state.rounds += 1;
+        if !open.chosen || round.copied {
+            return;
+        }
+        let place = Place {
+            host: session.host,
+            session: session.id.clone(),
+            project: open.project.clone(),
+            round: round.key.clone(),
+            time: round.time,
+        };
+        let attempts = attempts(round);
+        // Old rounds are observed again, since a new one may take back what they said.
+        open.observer.round(round, &attempts, &place);
+        if let Some(text) = self.for_model.then(|| turn_in_short(round)).flatten() {
+            open.read.turns.push(Turn {
+                round: round.key.clone(),
+                time: round.time,
+                index,
+                text,
+                score: score(round),
+            });
+        }
+        if !(self.is_seen)(&round.key) {
+            let mut commands = BTreeMap::new();
+            for command in attempts.iter().flat_map(|attempt| &attempt.commands) {
+                *commands.entry(clean(&command.head())).or_default() += 1;
+            }
+            let prepared = self.for_model.then(|| {
+                let views = Views::of(round, &open.previous_reply);
+                Prepared {
+                    index,
+                    score: score(round),
+                    digest: views.digest(),
+                    detail: views.detail(),
+                }
+            });
+            let observed = Observed {
+                place,
+                commands,
+                skills: round.skills.iter().map(|name| clean(name)).collect(),
+            };
+            open.read.unseen.push(Unseen { observed, prepared, finished: round.finished });
+        }
+        if self.for_model && !round.reply().is_empty() {
+            round.reply().clone_into(&mut open.previous_reply);
+        }
+    }
+}
+
+pub(super) fn modified(source: &Source) -> Option<Millis> {
+    let time = jiff::Timestamp::try_from(source.path.metadata().ok()?.modified().ok()?).ok()?;
+    Some(time.as_millisecond())
+}
+
+fn end(mut open: OpenSession, last_active: Option<Millis>, source: &Source) -> ReadSession {
+    open.read.state.last_active = last_active.or_else(|| modified(source));
+    ReadSession { sightings: open.observer.finish(), ..open.read }
+}

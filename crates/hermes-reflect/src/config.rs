@@ -1,0 +1,108 @@
+//! `config.toml`. An unknown key is an error, so that a typo in `exclude` cannot go unnoticed.
+#![allow(missing_docs, reason = "docs/configuration.md documents every key")]
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::{Error, ModelSettings};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub budget: u64,
+    pub model: ModelSettings,
+    pub batch: BatchConfig,
+    pub queue: QueueConfig,
+    pub think: ThinkConfig,
+    pub hermes: HermesConfig,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BatchConfig {
+    pub idle_hours: u32,
+    pub exclude: Vec<String>,
+    pub weekly: bool,
+    pub notify: bool,
+    pub other_hosts: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct QueueConfig {
+    pub max_pending: usize,
+    pub rule_tokens: u64,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ThinkConfig {
+    pub enabled: bool,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HermesConfig {
+    pub owners: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            budget: 400_000,
+            model: ModelSettings::default(),
+            batch: BatchConfig::default(),
+            queue: QueueConfig::default(),
+            think: ThinkConfig::default(),
+            hermes: HermesConfig::default(),
+        }
+    }
+}
+
+impl Default for BatchConfig {
+    fn default() -> Self {
+        Self { idle_hours: 48, exclude: Vec::new(), weekly: true, notify: true, other_hosts: false }
+    }
+}
+
+impl Default for QueueConfig {
+    fn default() -> Self {
+        Self { max_pending: 20, rule_tokens: 2000 }
+    }
+}
+
+impl Default for ThinkConfig {
+    fn default() -> Self {
+        Self { enabled: true }
+    }
+}
+
+impl Config {
+    /// The file's settings, or the defaults if there is no file.
+    pub(crate) fn load(path: &Path) -> Result<Self, Error> {
+        let invalid = |cause: String| {
+            let hint = "Mend the file; docs/configuration.md lists the keys. Write a Windows path in single quotes.";
+            Error::new("config", format!("{}: {cause}", path.display()), hint)
+        };
+        let text = match hermes_staging::read_text(path) {
+            Ok(text) => text,
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                String::new()
+            }
+            Err(error) => return Err(invalid(error.to_string())),
+        };
+        // The parser's own display quotes the line, which may be a misplaced key.
+        toml::from_str(&text).map_err(|error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            invalid(format!(
+                "line {}: {}",
+                before.matches('\n').count() + 1,
+                hermes_core::text::clean(error.message())
+            ))
+        })
+    }
+}

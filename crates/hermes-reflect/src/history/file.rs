@@ -1,0 +1,100 @@
+//! A transcript file, however it was compressed or encoded.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use hermes_core::parse::Transcript;
+
+use super::Sink;
+use super::records::{MAX_RECORD_BYTES, Next, document_start, next_line, next_object};
+
+const HEAD_BYTES: u64 = 8192;
+const BUFFER_BYTES: usize = 128 << 10;
+
+/// A transcript shows its format long before this many records.
+const MAX_UNRECOGNISED_RECORDS: usize = 100_000;
+
+fn head(input: &mut dyn Read) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    input.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// The first bytes of the file as UTF-8, and the rest.
+fn open(path: &Path) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
+    let mut input: Box<dyn Read> = Box::new(File::open(path)?);
+    let mut start = head(&mut input)?;
+    if start.starts_with(b"\x28\xb5\x2f\xfd") {
+        input = Box::new(zstd::Decoder::new(Cursor::new(start).chain(input))?);
+        start = head(&mut input)?;
+    }
+    // PowerShell redirects to UTF-16; without a byte-order mark, the zeros give it away.
+    let mark: &[u8] = match start.as_slice() {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => b"",
+        [1..=127, 0, 1..=127, 0, ..] => b"\xff\xfe",
+        [0, 1..=127, 0, 1..=127, ..] => b"\xfe\xff",
+        _ => return Ok((start, input)),
+    };
+    input = Box::new(
+        DecodeReaderBytesBuilder::new().build(Cursor::new([mark, &start].concat()).chain(input)),
+    );
+    Ok((head(&mut input)?, input))
+}
+
+pub(super) fn read(path: &Path, named: bool, sink: &mut Sink) -> Result<(), String> {
+    let (start, rest) = match open(path) {
+        // A host may compress or delete a session between our listing it and reading it.
+        Err(error) if error.kind() == ErrorKind::NotFound && !named => return Ok(()),
+        opened => opened.map_err(|error| error.to_string())?,
+    };
+    match start.as_slice() {
+        [] if named => return Err("the file is empty".to_owned()),
+        [] => return Ok(()),
+        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => {
+            return Err("it is a gzip or zip archive; unpack it first".to_owned());
+        }
+        _ => {}
+    }
+    let document = document_start(&start);
+    let mut start = Cursor::new(start);
+    start.set_position(document.unwrap_or_default() as u64);
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, start.chain(rest));
+    type Reader = fn(&mut dyn BufRead, &mut Vec<u8>) -> io::Result<Next>;
+    let (next, unit): (Reader, _) =
+        if document.is_some() { (next_object, "record") } else { (next_line, "line") };
+
+    let mut transcript = Transcript::new(&path.file_stem().unwrap_or_default().to_string_lossy());
+    let mut record = Vec::new();
+    for number in 1.. {
+        let place = || format!("{unit} {number}");
+        match next(&mut input, &mut record) {
+            Ok(Next::End) => break,
+            Ok(Next::TooLong) => sink
+                .damaged(format!("longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20), place),
+            Ok(Next::Record) => {
+                if let Err(damage) = transcript.feed(&record, &mut sink.events) {
+                    sink.damaged(damage, place);
+                }
+            }
+            Err(error) => {
+                sink.damaged(format!("where reading stopped ({error})"), place);
+                break;
+            }
+        }
+        if sink.flush().is_break() {
+            return Ok(());
+        }
+        if number == MAX_UNRECOGNISED_RECORDS && !transcript.is_recognised() {
+            break;
+        }
+    }
+    if transcript.is_recognised() {
+        transcript.finish(&mut sink.events);
+        return Ok(());
+    }
+    let cause = Some(sink.damage().join("; ")).filter(|damage| !damage.is_empty());
+    let cause = cause.unwrap_or_else(|| "none of its records is recognised".to_owned());
+    Err(format!("not a transcript of Claude Code, Codex, OpenCode or Hermes Agent: {cause}"))
+}

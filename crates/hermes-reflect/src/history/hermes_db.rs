@@ -1,0 +1,136 @@
+//! Hermes Agent's `state.db`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hermes_core::parse::{Damage, HermesLineage, HermesRow, HermesSession};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::host_db::Database;
+use super::{HostDb, Sink};
+
+const PAGE: usize = 200;
+
+/// Required columns first.
+const SESSION_COLUMNS: [&str; 10] = [
+    "id",
+    "started_at",
+    "source",
+    "user_id",
+    "chat_type",
+    "model_config",
+    "parent_session_id",
+    "ended_at",
+    "end_reason",
+    "cwd",
+];
+const MESSAGE_COLUMNS: [&str; 11] = [
+    "id",
+    "session_id",
+    "role",
+    "content",
+    "timestamp",
+    "tool_calls",
+    "tool_call_id",
+    "tool_name",
+    "finish_reason",
+    "active",
+    "compacted",
+];
+
+/// A session in the database.
+pub(super) struct Stored {
+    session: HermesSession,
+    lineage: Arc<HermesLineage>,
+    /// The query for a page of a session's rows.
+    messages: Arc<str>,
+    pub stamp: String,
+}
+
+pub(super) fn is_hermes(tables: &[String]) -> bool {
+    ["sessions", "messages"].iter().all(|name| tables.iter().any(|table| table == name))
+}
+
+fn by_name<T: DeserializeOwned>(
+    names: &[&str],
+    row: impl IntoIterator<Item = Value>,
+) -> serde_json::Result<T> {
+    serde_json::from_value(Value::Object(
+        names.iter().map(|name| (*name).to_owned()).zip(row).collect(),
+    ))
+}
+
+pub(super) fn sessions(db: Database) -> Result<Vec<Stored>, String> {
+    let columns = db.select_list("sessions", &SESSION_COLUMNS[..2], &SESSION_COLUMNS[2..])?;
+    let messages = db.select_list("messages", &MESSAGE_COLUMNS[..5], &MESSAGE_COLUMNS[5..])?;
+    // `/undo` changes rows in place, so the active ones are counted too.
+    let active = db.select_list("messages", &[], &["active"])?;
+    let sql = format!(
+        "SELECT {columns}, (SELECT count(*) || ' ' || total(id) || ' ' || total({active}) FROM messages WHERE session_id = sessions.id)
+         FROM sessions WHERE id > ? ORDER BY id LIMIT {PAGE}"
+    );
+    let (mut lineage, mut found, mut after) = (HermesLineage::default(), Vec::new(), json!(""));
+    loop {
+        let page = db.rows::<11>(&sql, &[after.clone()])?;
+        let more = page.len() == PAGE;
+        for row in page {
+            let stamp = row[10].to_string();
+            after = row[0].clone();
+            let session: HermesSession = by_name(&SESSION_COLUMNS, row)
+                .map_err(|error| format!("unknown schema: session {after}: {error}"))?;
+            lineage.add(session.clone());
+            found.push((session, stamp));
+        }
+        if !more {
+            break;
+        }
+    }
+    let lineage = Arc::new(lineage);
+    let messages: Arc<str> = format!(
+        "SELECT {messages} FROM messages WHERE session_id = ? AND id > ? ORDER BY id LIMIT {PAGE}"
+    )
+    .into();
+    Ok(found
+        .into_iter()
+        .map(|(session, stamp)| Stored {
+            session,
+            stamp,
+            lineage: lineage.clone(),
+            messages: messages.clone(),
+        })
+        .collect())
+}
+
+impl Stored {
+    pub fn id(&self) -> &str {
+        &self.session.id
+    }
+
+    pub fn read(&self, driver: &dyn HostDb, path: &Path, sink: &mut Sink) -> Result<(), String> {
+        let db = Database { driver, path };
+        let rows = self.rows(db, self.id(), sink)?;
+        let parent =
+            self.session.copied_from().map(|parent| self.rows(db, parent, sink)).transpose()?;
+        self.session.read(&rows, &parent.unwrap_or_default(), &self.lineage, &mut sink.events);
+        Ok(())
+    }
+
+    fn rows(&self, db: Database, session: &str, sink: &mut Sink) -> Result<Vec<HermesRow>, String> {
+        let (mut rows, mut cursor) = (Vec::new(), [json!(session), json!(-1)]);
+        loop {
+            let page = db.rows::<11>(&self.messages, &cursor)?;
+            let more = page.len() == PAGE;
+            for row in page {
+                cursor[1] = row[0].clone();
+                match by_name(&MESSAGE_COLUMNS, row) {
+                    Ok(row) => rows.push(row),
+                    Err(_) => sink.damaged(Damage::Shape, || format!("row {}", cursor[1])),
+                }
+            }
+            if !more {
+                return Ok(rows);
+            }
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Read-only access to a host's SQLite database.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::types::{Value as Sql, ValueRef};
+use rusqlite::{Connection, OpenFlags};
+use serde_json::Value;
+
+/// A host's own SQLite driver.
+///
+/// Code that runs inside a host must lend one. Opening the host's database with a second copy of
+/// SQLite, or just opening and closing the file, drops the host's locks and can lose its messages.
+pub trait HostDb: Send + Sync {
+    /// Runs one read-only query with positional parameters, and gives its rows. Values are null,
+    /// numbers and text. It is called from worker threads, and asks for small pages.
+    fn query(
+        &self,
+        database: &Path,
+        sql: &str,
+        parameters: &[Value],
+    ) -> Result<Vec<Vec<Value>>, String>;
+}
+
+/// The bundled SQLite, for a process of our own.
+#[derive(Default)]
+pub(crate) struct OwnSqlite {
+    idle: Mutex<Vec<(PathBuf, Connection)>>,
+}
+
+impl HostDb for OwnSqlite {
+    fn query(
+        &self,
+        database: &Path,
+        sql: &str,
+        parameters: &[Value],
+    ) -> Result<Vec<Vec<Value>>, String> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let reused = {
+            let mut idle = idle();
+            idle.iter().position(|(path, _)| path == database).map(|at| idle.swap_remove(at).1)
+        };
+        let db = reused.map_or_else(|| connect(database), Ok).map_err(|error| error.to_string())?;
+        let rows = run(&db, sql, parameters).map_err(|error| error.to_string())?;
+        idle().push((database.to_owned(), db));
+        Ok(rows)
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let db = Connection::open_with_flags(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
+    db.busy_timeout(Duration::from_secs(10))?;
+    Ok(db)
+}
+
+fn run(db: &Connection, sql: &str, parameters: &[Value]) -> rusqlite::Result<Vec<Vec<Value>>> {
+    let parameters =
+        parameters.iter().map(|value| match (value.as_i64(), value.as_f64(), value.as_str()) {
+            (Some(integer), ..) => Sql::Integer(integer),
+            (_, Some(real), _) => Sql::Real(real),
+            (.., text) => text.map_or(Sql::Null, |text| Sql::Text(text.to_owned())),
+        });
+    let mut statement = db.prepare_cached(sql)?;
+    let columns = statement.column_count();
+    let value = |value: ValueRef| match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(integer) => integer.into(),
+        ValueRef::Real(real) => real.into(),
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes).into(),
+    };
+    let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
+        (0..columns).map(|column| row.get_ref(column).map(value)).collect()
+    })?;
+    rows.collect()
+}
+
+/// One database behind a driver.
+#[derive(Clone, Copy)]
+pub(super) struct Database<'a> {
+    pub driver: &'a dyn HostDb,
+    pub path: &'a Path,
+}
+
+impl Database<'_> {
+    /// The rows of a query, each with exactly `N` values.
+    pub fn rows<const N: usize>(
+        &self,
+        sql: &str,
+        parameters: &[Value],
+    ) -> Result<Vec<[Value; N]>, String> {
+        let rows = self.driver.query(self.path, sql, parameters)?;
+        rows.into_iter()
+            .map(|row| {
+                row.try_into().map_err(|_| "the driver gave a row of the wrong width".to_owned())
+            })
+            .collect()
+    }
+
+    pub fn tables(&self) -> Result<Vec<String>, String> {
+        self.names("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name", &[])
+    }
+
+    fn names(&self, sql: &str, parameters: &[Value]) -> Result<Vec<String>, String> {
+        Ok(self
+            .rows::<1>(sql, parameters)?
+            .iter()
+            .filter_map(|[name]| name.as_str().map(str::to_owned))
+            .collect())
+    }
+
+    /// A select list of the `required` columns and then the `optional` ones, which other versions
+    /// of the host may lack and which then read as null.
+    pub fn select_list(
+        &self,
+        table: &str,
+        required: &[&str],
+        optional: &[&str],
+    ) -> Result<String, String> {
+        let columns = self.names("SELECT name FROM pragma_table_info(?)", &[table.into()])?;
+        let has = |name: &str| columns.iter().any(|column| column == name);
+        if let Some(missing) = required.iter().find(|name| !has(name)) {
+            return Err(format!(
+                "unknown schema: the table `{table}` has no column `{missing}`; a newer hermes-reflect may read it"
+            ));
+        }
+        Ok(required
+            .iter()
+            .chain(optional)
+            .map(|name| if has(name) { name } else { "NULL" })
+            .collect::<Vec<_>>()
+            .join(", "))
+    }
+}

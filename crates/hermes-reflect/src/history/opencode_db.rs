@@ -1,0 +1,167 @@
+//! OpenCode's database. It also holds credentials, so only the session tables are ever named.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use hermes_core::parse::{Damage, OpenCodeParser, decode};
+use serde_json::{Value, json};
+
+use super::host_db::Database;
+use super::{HostDb, Sink};
+
+/// Rows of messages and parts can be megabytes each.
+const PAGE: usize = 32;
+const SESSION_PAGE: usize = 1000;
+
+/// A session in the database.
+pub(super) struct Stored {
+    /// In the shape of an export's info.
+    info: Value,
+    /// Whether it is read from the tables of 2.x.
+    flat: bool,
+    pub stamp: String,
+}
+
+pub(super) fn is_opencode(tables: &[String]) -> bool {
+    tables.iter().any(|table| table == "session" || table == "session_v2")
+}
+
+/// Every session once, without ours and their descendants.
+pub(super) fn sessions(db: Database, tables: &[String]) -> Result<Vec<Stored>, String> {
+    let mut sessions: BTreeMap<String, Stored> = BTreeMap::new();
+    for (table, messages, flat) in
+        [("session", "message", false), ("session_v2", "session_message", true)]
+    {
+        if !tables.iter().any(|name| name == table) {
+            continue;
+        }
+        let columns = db.select_list(
+            table,
+            &["id", "directory", "time_updated"],
+            &["parent_id", "title", "metadata", "revert"],
+        )?;
+        db.select_list(
+            messages,
+            &["id", "session_id", "data", if flat { "seq" } else { "time_created" }],
+            &[],
+        )?;
+        let sql = format!(
+            "SELECT {columns}, (SELECT count(*) FROM {messages} WHERE session_id = {table}.id)
+             FROM {table} WHERE id > ? ORDER BY id LIMIT {SESSION_PAGE}"
+        );
+        let mut after = json!("");
+        loop {
+            let page = db.rows::<8>(&sql, &[after.clone()])?;
+            let more = page.len() == SESSION_PAGE;
+            for [id, directory, updated, parent, title, metadata, revert, count] in page {
+                let parsed = |column: &Value| {
+                    serde_json::from_str::<Value>(column.as_str().unwrap_or_default())
+                        .unwrap_or_default()
+                };
+                let undone = parsed(&revert)["messageID"].clone();
+                let stamp = format!("{flat} {updated} {count} {undone}");
+                let info = json!({"id": id, "directory": directory, "parentID": parent, "title": title,
+                    "metadata": parsed(&metadata), "revert": {"messageID": undone}, "updated": updated});
+                let name = id.as_str().unwrap_or_default().to_owned();
+                // 2.x copies 1.x's sessions and loses a pending revert, so a copy must be newer to win.
+                if sessions
+                    .get(&name)
+                    .is_none_or(|old| old.info["updated"].as_f64() < updated.as_f64())
+                {
+                    sessions.insert(name, Stored { info, flat, stamp });
+                }
+                after = id;
+            }
+            if !more {
+                break;
+            }
+        }
+    }
+    let is_ours = |session: &Stored| {
+        let lineage = std::iter::successors(Some(session), |child| {
+            sessions.get(child.info["parentID"].as_str()?)
+        });
+        lineage.take(64).any(|ancestor| OpenCodeParser::is_reflection(&ancestor.info))
+    };
+    let ours: Vec<bool> = sessions.values().map(is_ours).collect();
+    let mut kept: Vec<Stored> = sessions
+        .into_values()
+        .zip(ours)
+        .filter(|(_, ours)| !ours)
+        .map(|(session, _)| session)
+        .collect();
+    // A fork comes after its original, which then gets the credit for their common rounds.
+    kept.sort_by_key(|session| {
+        (
+            session.info["title"].as_str().is_some_and(|title| title.contains("(fork #")),
+            session.info["updated"].as_i64(),
+        )
+    });
+    Ok(kept)
+}
+
+impl Stored {
+    pub fn id(&self) -> &str {
+        self.info["id"].as_str().unwrap_or_default()
+    }
+
+    pub fn read(&self, driver: &dyn HostDb, path: &Path, sink: &mut Sink) -> Result<(), String> {
+        let db = Database { driver, path };
+        let mut parser = OpenCodeParser::new(self.id());
+        parser.info(&self.info);
+        // Ids wrap around in time, so they only break ties.
+        let (table, order, role) = if self.flat {
+            ("session_message", "seq", "type")
+        } else {
+            ("message", "time_created", "NULL")
+        };
+        let sql = format!(
+            "SELECT {order}, id, {role}, data FROM {table} WHERE session_id = ? AND ({order}, id) > (?, ?)
+             ORDER BY {order}, id LIMIT {PAGE}"
+        );
+        let mut cursor = [json!(self.id()), json!(-1), json!("")];
+        loop {
+            let page = db.rows::<4>(&sql, &cursor)?;
+            let more = page.len() == PAGE;
+            for [position, id, role, data] in page {
+                let message = decode(data.as_str().unwrap_or_default().as_bytes());
+                let mut intact =
+                    parser.message(&message, id.as_str(), role.as_str(), &mut sink.events).is_ok();
+                if intact && !self.flat {
+                    intact = read_parts(db, &id, &mut parser)?;
+                }
+                if !intact {
+                    sink.damaged(Damage::Shape, || format!("message {id}"));
+                }
+                if sink.flush().is_break() {
+                    return Ok(());
+                }
+                (cursor[1], cursor[2]) = (position, id);
+            }
+            if !more {
+                break;
+            }
+        }
+        parser.finish(&mut sink.events);
+        Ok(())
+    }
+}
+
+/// False if a part could not be parsed.
+fn read_parts(db: Database, message: &Value, parser: &mut OpenCodeParser) -> Result<bool, String> {
+    let sql = format!(
+        "SELECT id, data FROM part WHERE message_id = ? AND id > ? ORDER BY id LIMIT {PAGE}"
+    );
+    let (mut cursor, mut intact) = ([message.clone(), json!("")], true);
+    loop {
+        let page = db.rows::<2>(&sql, &cursor)?;
+        let more = page.len() == PAGE;
+        for [id, data] in page {
+            intact &= parser.part(&decode(data.as_str().unwrap_or_default().as_bytes())).is_ok();
+            cursor[1] = id;
+        }
+        if !more {
+            return Ok(intact);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Makes a provider from the settings that name a model.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hermes_llm::{Anthropic, CommandProvider, Endpoint, OpenAi, Provider, ProviderError};
+use serde::Deserialize;
+
+use crate::Error;
+
+/// Local models take minutes.
+const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
+
+/// How a model is reached.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ProviderKind {
+    /// OpenAI's chat completions, which Ollama, llama.cpp and OpenRouter speak too.
+    OpenAi,
+    /// Anthropic's Messages API.
+    Anthropic,
+    /// A program that reads the prompt on its standard input and prints the reply.
+    Command,
+}
+
+/// The `[model]` table of `config.toml`. The default names no model.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ModelSettings {
+    /// Without it, `command` means that provider, a `claude…` name Anthropic, and all else OpenAI.
+    pub provider: Option<ProviderKind>,
+    /// The model's name.
+    #[serde(alias = "model")]
+    pub name: Option<String>,
+    /// In place of the vendor's address.
+    pub base_url: Option<String>,
+    /// The command line of the `command` provider.
+    pub command: Option<String>,
+    /// The variable that holds the key, in place of the vendor's usual one.
+    pub api_key_env: Option<String>,
+    /// How long one request may take.
+    pub timeout_seconds: Option<u64>,
+    /// How many requests run at once.
+    pub concurrency: Option<usize>,
+}
+
+impl ModelSettings {
+    /// Whether they ask for a model at all.
+    pub fn names_model(&self) -> bool {
+        self.provider.is_some()
+            || self.name.is_some()
+            || self.base_url.is_some()
+            || self.command.is_some()
+    }
+
+    pub(crate) fn provider(
+        &self,
+        variables: &BTreeMap<String, String>,
+    ) -> Result<Arc<dyn Provider>, Error> {
+        let kind = self.provider.unwrap_or(match (&self.command, &self.name, &self.base_url) {
+            (Some(_), ..) => ProviderKind::Command,
+            (_, Some(name), None) if name.starts_with("claude") => ProviderKind::Anthropic,
+            _ => ProviderKind::OpenAi,
+        });
+        let timeout = Duration::from_secs(
+            self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400),
+        );
+        let endpoint = |usual_variable: &str| {
+            let unnamed = || {
+                Error::usage(
+                    "no model is named",
+                    "Add `--model NAME`, or `name` under [model] in config.toml.",
+                )
+            };
+            let variable = self.api_key_env.as_deref().unwrap_or(usual_variable);
+            Ok::<_, Error>(Endpoint {
+                base_url: self.base_url.clone(),
+                model: self.name.clone().ok_or_else(unnamed)?,
+                api_key: variables.get(variable).cloned(),
+                api_key_variable: variable.to_owned(),
+                timeout,
+            })
+        };
+        let unusable = |error: ProviderError| {
+            Error::new("model", error.to_string(), "docs/models.md shows how to name a model.")
+        };
+        Ok(match kind {
+            ProviderKind::OpenAi => {
+                Arc::new(OpenAi::new(endpoint("OPENAI_API_KEY")?).map_err(unusable)?)
+            }
+            ProviderKind::Anthropic => {
+                Arc::new(Anthropic::new(endpoint("ANTHROPIC_API_KEY")?).map_err(unusable)?)
+            }
+            ProviderKind::Command => {
+                let unnamed =
+                    || Error::usage("no command is named", "Add `--command 'PROGRAM ARGUMENTS'`.");
+                let line = self.command.as_ref().or(self.name.as_ref()).ok_or_else(unnamed)?;
+                Arc::new(CommandProvider::new(line, timeout).map_err(unusable)?)
+            }
+        })
+    }
+}

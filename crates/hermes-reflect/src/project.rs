@@ -1,0 +1,76 @@
+//! Which project a working directory belongs to.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Folders in which people and hosts keep a repository's worktrees.
+const WORKTREE_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.worktrees/"];
+
+/// The root of the repository that holds `directory`; for a worktree, that of the main checkout.
+///
+/// A directory outside any repository, or on another machine, is its own project. The home folder
+/// and the file system's root are none.
+pub(crate) fn project_root(directory: &str, user_home: &Path) -> Option<String> {
+    let path = Path::new(directory);
+    if path.components().any(|part| part == Component::ParentDir) {
+        return None;
+    }
+    // Dotfiles kept in git do not make everything under the home folder one project.
+    let is_project = |folder: &&Path| *folder != user_home && folder.parent().is_some();
+    let checkout = path
+        .ancestors()
+        .take_while(is_project)
+        .find(|folder| folder.is_absolute() && folder.join(".git").exists());
+    let root = match checkout {
+        Some(checkout) => main_checkout(checkout).unwrap_or_else(|| checkout.to_owned()),
+        None => WORKTREE_FOLDERS
+            .iter()
+            .find_map(|folder| directory.split_once(folder))
+            .map_or(path, |(root, _)| Path::new(root))
+            .to_owned(),
+    };
+    is_project(&root.as_path()).then(|| real_path(&root).to_string_lossy().into_owned())
+}
+
+/// The path with its links resolved, where it exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    // Windows gives a `\\?\` form that no session records.
+    let resolved = Some(path)
+        .filter(|path| path.is_absolute() && !cfg!(windows))
+        .and_then(|path| path.canonicalize().ok());
+    resolved.unwrap_or_else(|| path.components().collect())
+}
+
+fn main_checkout(worktree: &Path) -> Option<PathBuf> {
+    let link = std::fs::read_to_string(worktree.join(".git")).ok()?;
+    let git_folder = worktree.join(link.strip_prefix("gitdir:")?.trim());
+    // A submodule has no `commondir`, and is a project of its own.
+    let common =
+        git_folder.join(std::fs::read_to_string(git_folder.join("commondir")).ok()?.trim());
+    let common = common.canonicalize().ok()?;
+    common.ends_with(".git").then(|| common.parent().map(Path::to_owned))?
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn worktrees_and_subfolders_are_their_repository() {
+        let home = tempfile::tempdir().unwrap();
+        let home = real_path(home.path());
+        let (main, tree) = (home.join("shop"), home.join("shop-fix"));
+        fs::create_dir_all(main.join(".git/worktrees/fix")).unwrap();
+        fs::write(main.join(".git/worktrees/fix/commondir"), "../..\n").unwrap();
+        fs::create_dir_all(tree.join("src")).unwrap();
+        fs::write(tree.join(".git"), format!("gitdir: {}/.git/worktrees/fix\n", main.display()))
+            .unwrap();
+
+        let root = |path: &Path| project_root(path.to_str().unwrap(), &home).map(PathBuf::from);
+        assert_eq!(root(&tree.join("src")), Some(main.clone()));
+        assert_eq!(root(&main.join("deleted/folder")), Some(main));
+        assert_eq!(root(&home), None);
+        assert_eq!(root(&home.join("x/../../etc")), None);
+    }
+}

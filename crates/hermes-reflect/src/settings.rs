@@ -1,0 +1,139 @@
+//! Folders, the clock and the configuration, worked out from variables that the caller supplies.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use hermes_staging::{HostFolders, Limits};
+use jiff::Timestamp;
+
+use crate::config::Config;
+use crate::{Error, ModelSettings};
+
+/// Everything that the engine knows about its surroundings.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The folder of `state.db` and `staging/`.
+    pub home: PathBuf,
+    /// The model, as `config.toml` names it.
+    pub model: ModelSettings,
+    /// A fixed time to use in place of the system's clock.
+    pub now: Option<Timestamp>,
+    pub(crate) config_file: PathBuf,
+    pub(crate) config: Config,
+    pub(crate) folders: HostFolders,
+    pub(crate) directory: PathBuf,
+    pub(crate) variables: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// Finds our folders and the hosts' from environment variables, and reads `config.toml`.
+    ///
+    /// `directory` is the working directory. `HOME` alone is enough: with a temporary folder as its
+    /// value, nothing outside that folder is looked at unless a request or a session names it.
+    pub fn from_variables<K: Into<String>, V: Into<String>>(
+        variables: impl IntoIterator<Item = (K, V)>,
+        directory: impl Into<PathBuf>,
+    ) -> Result<Self, Error> {
+        let directory = directory.into();
+        let pairs = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let variables: BTreeMap<String, String> =
+            pairs.filter(|(_, value)| !value.is_empty()).collect();
+        let homes = if cfg!(windows) { ["USERPROFILE", "HOME"] } else { ["HOME", "USERPROFILE"] };
+        let Some(user) =
+            homes.iter().chain(&["HERMES_REFLECT_HOME"]).find_map(|name| variables.get(*name))
+        else {
+            return Err(Error::new(
+                "config",
+                "HOME is not set".to_owned(),
+                "Set HOME to your home folder.",
+            ));
+        };
+        let user = directory.join(user);
+        let folder =
+            |name: &str| variables.get(name).map(|value| directory.join(expand(value, &user)));
+        let data = folder("XDG_DATA_HOME").unwrap_or_else(|| user.join(".local").join("share"));
+        let config = folder("XDG_CONFIG_HOME").unwrap_or_else(|| user.join(".config"));
+        let own_home = folder("HERMES_REFLECT_HOME");
+        let shared_config = config.join("hermes-reflect").join("config.toml");
+        // A home of its own may bring its own file; the person's exclusions hold otherwise.
+        let config_file = match own_home.as_ref().map(|home| home.join("config.toml")) {
+            Some(own) if own.exists() || !shared_config.exists() => own,
+            _ => shared_config,
+        };
+        let windows_hermes =
+            folder("LOCALAPPDATA").filter(|_| cfg!(windows)).map(|local| local.join("hermes"));
+        let folders = HostFolders {
+            claude: folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user.join(".claude")),
+            codex: folder("CODEX_HOME").unwrap_or_else(|| user.join(".codex")),
+            hermes: folder("HERMES_HOME")
+                .or(windows_hermes)
+                .unwrap_or_else(|| user.join(".hermes")),
+            opencode_config: config.join("opencode"),
+            opencode_data: data.join("opencode"),
+            opencode_database: variables
+                .get("OPENCODE_DB")
+                .map(|path| data.join("opencode").join(path)),
+            user,
+        };
+        let now = variables.get("HERMES_REFLECT_NOW").map(|text| {
+            crate::request::parse_time(text).ok_or_else(|| {
+                Error::new(
+                    "config",
+                    format!("HERMES_REFLECT_NOW is `{text}`"),
+                    "Give a date such as 2026-03-01, or unset it.",
+                )
+            })
+        });
+        let config = Config::load(&config_file)?;
+        Ok(Self {
+            home: own_home.unwrap_or_else(|| data.join("hermes-reflect")),
+            model: config.model.clone(),
+            now: now.transpose()?,
+            config_file,
+            config,
+            folders,
+            directory,
+            variables,
+        })
+    }
+
+    /// Where `config.toml` is, or would be.
+    pub fn config_file(&self) -> &Path {
+        &self.config_file
+    }
+
+    /// The time.
+    pub fn now(&self) -> Timestamp {
+        self.now.unwrap_or_else(Timestamp::now)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        Limits {
+            pending: self.config.queue.max_pending,
+            rule_tokens: self.config.queue.rule_tokens,
+        }
+    }
+
+    /// A path that a person wrote, as an absolute one.
+    pub(crate) fn absolute(&self, path: &Path) -> PathBuf {
+        let path =
+            path.to_str().map_or_else(|| path.to_owned(), |text| expand(text, &self.folders.user));
+        self.directory.join(path).components().collect()
+    }
+}
+
+fn expand(path: &str, user: &Path) -> PathBuf {
+    Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| user.join(rest))
+}
+
+/// The variables hold keys, so they are left out.
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Settings")
+            .field("home", &self.home)
+            .field("model", &self.model)
+            .finish_non_exhaustive()
+    }
+}

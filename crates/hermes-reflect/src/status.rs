@@ -1,0 +1,119 @@
+//! The queue, the recent runs and what was learned, at a glance.
+
+use std::collections::BTreeMap;
+
+use hermes_core::Host;
+use hermes_core::lesson::Kind;
+use hermes_staging::{Approval, Run, Status};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{Engine, Error, schedule};
+
+const RECENT_RUNS: u32 = 10;
+
+/// The state of a home.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// Staged proposals.
+    pub pending: usize,
+    /// Those of them that are stale.
+    pub stale: usize,
+    /// Proposals that wait for room in the queue.
+    pub waiting: usize,
+    /// Installed lessons.
+    pub approved: usize,
+    /// Rejected and dismissed proposals.
+    pub rejected: usize,
+    /// Nominated rounds that wait for a second sighting or for extraction.
+    pub nominations: usize,
+    /// The latest runs, newest first.
+    pub runs: Vec<Run>,
+    /// The sessions that lessons came from, latest first.
+    pub sessions: Vec<SessionLessons>,
+    /// When the next weekly batch is due; `None` if it is off or has never been asked for.
+    pub next_batch: Option<Timestamp>,
+}
+
+/// What was learned from one session.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionLessons {
+    /// The agent.
+    pub host: Host,
+    /// The host's id of the session.
+    pub session: String,
+    /// The installed and undecided lessons that cite it.
+    pub lessons: Vec<Learned>,
+}
+
+/// A lesson in short.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Learned {
+    /// The proposal's id.
+    pub id: String,
+    /// What it says.
+    pub kind: Kind,
+    /// One line.
+    pub title: String,
+    /// Where it stands.
+    pub status: Status,
+}
+
+impl Engine {
+    /// The queue, the recent runs, the lessons by session, and the next batch.
+    pub fn status(&self) -> Result<Overview, Error> {
+        self.with_queue(|store, queue| {
+            let records = store.records()?;
+            let mut sessions = BTreeMap::new();
+            for record in records.iter().filter(|r| {
+                matches!(r.status, Status::Approved | Status::Pending | Status::Waiting)
+            }) {
+                let learned = Learned {
+                    id: record.id.clone(),
+                    kind: record.kind,
+                    title: record.title.clone(),
+                    status: record.status,
+                };
+                for place in record.evidence.iter().map(|quote| &quote.place) {
+                    let (time, lessons) = sessions
+                        .entry((place.host, place.session.clone()))
+                        .or_insert((None, Vec::new()));
+                    *time = place.time.max(*time);
+                    if !lessons.contains(&learned) {
+                        lessons.push(learned.clone());
+                    }
+                }
+            }
+            let mut sessions: Vec<_> = sessions.into_iter().collect();
+            sessions.sort_by_key(|(_, (time, _))| std::cmp::Reverse(*time));
+            let pending = queue.pending()?;
+            Ok(Overview {
+                pending: pending.len(),
+                stale: pending
+                    .iter()
+                    .filter(|record| {
+                        queue.view(record, &Approval::default()).status == Status::Stale
+                    })
+                    .count(),
+                waiting: queue.count(Status::Waiting)?,
+                approved: queue.count(Status::Approved)?,
+                rejected: queue.count(Status::Rejected)? + queue.count(Status::Dismissed)?,
+                nominations: store.nominations()?.len(),
+                runs: store.runs(RECENT_RUNS)?,
+                sessions: sessions
+                    .into_iter()
+                    .map(|((host, session), (_, lessons))| SessionLessons {
+                        host,
+                        session,
+                        lessons,
+                    })
+                    .collect(),
+                next_batch: schedule::next_batch(store)?
+                    .filter(|_| self.settings.config.batch.weekly),
+            })
+        })
+    }
+}
