@@ -1,0 +1,231 @@
+//! The command line. `docs/commands.md` is generated from this file.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use hermes_reflect::{Host, Scope};
+use hermes_think::Phase;
+
+/// Finds skills and rules in your conversations with coding agents, and stages them, with evidence,
+/// for you to approve.
+#[derive(Debug, Parser)]
+#[command(name = "hermes-reflect", version, max_term_width = 100)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 900)]
+    pub json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Analyse transcripts, or this project's recent sessions
+    Reflect {
+        /// Transcripts, folders or databases [default: this project's last 30 days]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        run: RunArgs,
+    },
+    /// Analyse every idle session of every agent on this machine
+    Batch {
+        /// How long a session must have been idle [default: 48, or the configured time]
+        #[arg(long, value_name = "HOURS")]
+        idle_hours: Option<u32>,
+        /// End with a desktop notification
+        #[arg(long)]
+        notify: bool,
+        #[command(flatten)]
+        run: RunArgs,
+    },
+    /// Go through the proposals on a terminal screen
+    Review,
+    /// List the pending proposals
+    List {
+        /// Also list those that wait or were decided on
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show a proposal with its diff and evidence
+    Show {
+        /// Its id, or the first four characters of that
+        id: String,
+    },
+    /// Install proposals where the agent loads them
+    Approve {
+        /// The proposals
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// The agents to install for [default: those that the evidence came from]
+        #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host())]
+        to: Vec<Host>,
+        /// For the team, for you in this project, or for you everywhere [default: as proposed]
+        #[arg(long, value_parser = one_of(Scope::ALL.iter().map(Scope::to_string), str::parse::<Scope>))]
+        scope: Option<Scope>,
+        /// The project's folder [default: the session's]
+        #[arg(long, value_name = "FOLDER")]
+        dir: Option<PathBuf>,
+        /// Apply a stale proposal to its target as that is now
+        #[arg(long)]
+        force: bool,
+    },
+    /// Turn proposals down for good
+    Reject {
+        /// The proposals
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// Why; the model sees this when it finds something similar
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Rate a proposal; the model sees this when it finds something similar
+    Rate {
+        /// The proposal
+        id: String,
+        /// From 1 to 5
+        #[arg(value_parser = clap::value_parser!(u8).range(1..=5))]
+        rating: u8,
+    },
+    /// Join proposals and their evidence into the first
+    Merge {
+        /// The proposals
+        #[arg(required = true, num_args = 2.., value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Remove an installed lesson
+    Retire {
+        /// Its id, or its skill's name
+        id: String,
+    },
+    /// Take back the last decision
+    Undo {
+        /// Take back the last decision about this proposal
+        id: Option<String>,
+    },
+    /// See whether lessons worked, which skills get loaded, and what they cost
+    Impact {
+        /// Transcripts, folders or databases to count first [default: all history]
+        paths: Vec<PathBuf>,
+        /// Also write a self-contained page
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
+        /// Put quotes from conversations on the page
+        #[arg(long, requires = "html")]
+        excerpts: bool,
+    },
+    /// Show the queue, recent runs, lessons by session and the next batch
+    Status,
+    /// Show what was found of each agent, the model, the folders, and what is wrong
+    Doctor,
+    /// Show what the parser sees in transcripts
+    Rounds {
+        /// Transcripts, folders or databases
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Read the thoughts that deep_think recorded
+    Think(ThinkArgs),
+    /// Manage the OpenSpec skills
+    #[command(subcommand)]
+    Openspec(OpenspecCommand),
+    /// Print a completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RunArgs {
+    /// Only these agents
+    #[arg(long, value_delimiter = ',', value_parser = host())]
+    pub host: Vec<Host>,
+    /// Only the project that holds this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub project: Option<PathBuf>,
+    /// Only sessions active since a date (2026-03-01) or within a span (30d)
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Use no model; this is the default when none is named
+    #[arg(long, help_heading = "Model")]
+    pub offline: bool,
+    /// How the model is reached
+    #[arg(long, help_heading = "Model")]
+    pub provider: Option<ProviderArg>,
+    /// The model's name
+    #[arg(long, value_name = "NAME", help_heading = "Model")]
+    pub model: Option<String>,
+    /// The server, in place of the vendor's
+    #[arg(long, value_name = "URL", help_heading = "Model")]
+    pub base_url: Option<String>,
+    /// A program that reads the prompt on stdin and prints the reply
+    #[arg(long, value_name = "LINE", help_heading = "Model")]
+    pub command: Option<String>,
+    /// The most tokens to spend [default: 400000, or the configured budget]
+    #[arg(long, value_name = "TOKENS", help_heading = "Model")]
+    pub budget: Option<u64>,
+    /// Send and store nothing; show the scan requests and an estimate
+    #[arg(long, help_heading = "Model")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum ProviderArg {
+    Openai,
+    Anthropic,
+    Command,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ThinkArgs {
+    /// Trace files [default: those of OpenCode and Hermes Agent]
+    pub traces: Vec<PathBuf>,
+    /// Keep printing new thoughts
+    #[arg(long, short)]
+    pub follow: bool,
+    /// Only this session
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// Only this phase
+    #[arg(long, value_parser = one_of(Phase::ALL.iter().map(Phase::to_string), str::parse::<Phase>))]
+    pub phase: Option<Phase>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum OpenspecCommand {
+    /// Generate the skills from your own OpenSpec CLI
+    Sync,
+}
+
+fn one_of<T, E>(
+    names: impl Iterator<Item = String>,
+    parse: fn(&str) -> Result<T, E>,
+) -> impl TypedValueParser<Value = T>
+where
+    T: Clone + Send + Sync + 'static,
+    E: std::error::Error + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(move |name| parse(&name))
+}
+
+fn host() -> impl TypedValueParser<Value = Host> {
+    one_of(Host::ALL.iter().map(Host::to_string), str::parse::<Host>)
+}
+
+pub(crate) fn reference() -> String {
+    fn section(command: &mut clap::Command, page: &mut String) {
+        let name = command.get_bin_name().unwrap_or(command.get_name()).to_owned();
+        let help = command.render_help().to_string();
+        let lines: Vec<&str> = help.lines().map(str::trim_end).collect();
+        page.push_str(&format!("\n## {name}\n\n```text\n{}\n```\n", lines.join("\n")));
+        command
+            .get_subcommands_mut()
+            .filter(|command| command.get_name() != "help")
+            .for_each(|command| section(command, page));
+    }
+    let (mut command, mut page) = (Cli::command().term_width(100), String::new());
+    command.build();
+    section(&mut command, &mut page);
+    page
+}

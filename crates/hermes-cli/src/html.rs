@@ -1,0 +1,171 @@
+//! The impact report as one page that needs no network and runs no script.
+
+use hermes_core::text::printable;
+use hermes_reflect::{Evidence, Impact, LessonImpact, Proposal, Recurrence, Timestamp};
+
+use crate::render::{Tone, date, describe_period, describe_use, describe_verdict, heading};
+
+fn escape(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&#39;")
+}
+
+/// An element around text. All text reaches the page through here.
+fn element(tag: &str, class: &str, text: &str) -> String {
+    let class = if class.is_empty() { String::new() } else { format!(" class=\"{class}\"") };
+    format!("<{tag}{class}>{}</{tag}>", escape(text))
+}
+
+/// A titled section, or nothing if it would be empty.
+fn section(title: &str, open: &str, items: impl Iterator<Item = String>, close: &str) -> String {
+    let items: String = items.map(|item| item + "\n").collect();
+    if items.is_empty() {
+        items
+    } else {
+        format!("{}\n{open}{items}{close}", element("h2", "", title))
+    }
+}
+
+pub(crate) fn page(
+    impact: &Impact,
+    pending: &[Proposal],
+    now: Timestamp,
+    excerpts: bool,
+) -> String {
+    let quotes =
+        |evidence: &[Evidence]| evidence.iter().filter(|_| excerpts).map(quote).collect::<String>();
+    let lessons = impact.lessons.iter().map(|lesson| {
+        let quotes = lesson
+            .recurrence
+            .as_ref()
+            .map(|recurrence| quotes(&recurrence.evidence))
+            .unwrap_or_default();
+        format!("<article>{}{quotes}</article>", lesson_card(lesson))
+    });
+    let skills = impact.skills.iter().map(|skill| {
+        let used = element("td", if skill.unused { "warning" } else { "" }, &describe_use(skill));
+        format!("<tr>{}{used}<td>{}</td></tr>", element("td", "", &skill.name), skill.tokens)
+    });
+    let queue = pending.iter().map(|proposal| {
+        let about = element("p", "faint", &format!("{} · {}", proposal.id, heading(proposal)));
+        format!(
+            "<article>{}{about}{}</article>",
+            element("h3", "", &proposal.title),
+            quotes(&proposal.evidence)
+        )
+    });
+    let (tokens, budget) = (impact.rule_tokens, impact.rule_budget);
+    let body = [
+        element("h1", "", "Did the lessons work?"),
+        element(
+            "p",
+            "faint",
+            &format!(
+                "{} · approved rules add about {tokens} tokens, of a budget of {budget}",
+                date(Some(now))
+            ),
+        ),
+        if impact.lessons.is_empty() {
+            element("p", "", "No lesson is installed yet.")
+        } else {
+            String::new()
+        },
+        section(
+            "What to do",
+            "<ul>",
+            impact.advice.iter().map(|advice| element("li", "", advice)),
+            "</ul>",
+        ),
+        section("Installed lessons", "", lessons, ""),
+        section(
+            "Skills",
+            "<table><tr><th>Skill</th><th>Use</th><th>Tokens a request</th></tr>",
+            skills,
+            "</table>",
+        ),
+        section("Waiting for review", "", queue, ""),
+    ];
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>hermes-reflect impact</title>\n<style>\n{}</style>\n{}\n</html>\n",
+        include_str!("page.css"),
+        body.join("\n")
+    )
+}
+
+fn quote(evidence: &Evidence) -> String {
+    let source = format!("{} · {} · {}", evidence.speaker, date(evidence.time), evidence.host);
+    format!(
+        "<blockquote>{}{}</blockquote>",
+        element("p", "", &evidence.quote),
+        element("p", "faint", &source)
+    )
+}
+
+fn lesson_card(lesson: &LessonImpact) -> String {
+    let about = format!(
+        "{} · approved {} · about {} tokens a request",
+        lesson.id,
+        date(Some(lesson.approved)),
+        lesson.tokens
+    );
+    let outcome = lesson.recurrence.as_ref().map(|recurrence| {
+        let (tone, verdict) = describe_verdict(recurrence.verdict);
+        let class = match tone {
+            Tone::Good => "good",
+            Tone::Bad => "bad",
+            Tone::Warning => "warning",
+            _ => "faint",
+        };
+        let [before, after] =
+            [recurrence.before, recurrence.after].map(|period| describe_period(recurrence, period));
+        let counts = element("span", "", &format!(": before, {before}; since, {after}"));
+        format!(
+            "<p>{}{counts}</p>{}",
+            element("strong", class, verdict),
+            timeline(recurrence, lesson.approved)
+        )
+    });
+    [element("h3", "", &lesson.title), element("p", "faint", &about), outcome.unwrap_or_default()]
+        .concat()
+}
+
+/// A dot for each occurrence, on a band that changes colour at the approval.
+fn timeline(recurrence: &Recurrence, approved: Timestamp) -> String {
+    let times: Vec<Timestamp> =
+        recurrence.evidence.iter().filter_map(|evidence| evidence.time).collect();
+    let all = || times.iter().copied().chain(recurrence.before.first).chain(recurrence.after.last);
+    let (start, end) = (all().fold(approved, Timestamp::min), all().fold(approved, Timestamp::max));
+    let span = (end.as_second() - start.as_second()).max(1) as f64;
+    let percent =
+        |time: Timestamp| 2.0 + 96.0 * (time.as_second() - start.as_second()) as f64 / span;
+    let dot = |time: &Timestamp| {
+        format!(
+            "<circle cx=\"{:.1}%\" cy=\"16\" r=\"5\"><title>{}</title></circle>",
+            percent(*time),
+            date(Some(*time))
+        )
+    };
+    let (split, dots) = (percent(approved), times.iter().map(dot).collect::<String>());
+    let label = if (25.0..75.0).contains(&split) {
+        format!("<text x=\"{split:.1}%\" y=\"48\" text-anchor=\"middle\">approved</text>")
+    } else {
+        String::new()
+    };
+    format!(
+        "<svg role=\"img\" aria-label=\"Occurrences before and after approval\">\
+         <rect class=\"before\" y=\"4\" width=\"{split:.1}%\" height=\"24\"/>\
+         <rect class=\"after\" x=\"{split:.1}%\" y=\"4\" width=\"{:.1}%\" height=\"24\"/>\
+         <line class=\"approval\" x1=\"{split:.1}%\" x2=\"{split:.1}%\" y2=\"32\"/>{dots}{label}\
+         <text y=\"48\">{}</text><text x=\"100%\" y=\"48\" text-anchor=\"end\">{}</text></svg>",
+        100.0 - split,
+        date(Some(start)),
+        date(Some(end))
+    )
+}

@@ -1,0 +1,155 @@
+//! Proposals, and decisions about them.
+
+use std::collections::BTreeSet;
+
+use hermes_core::text::{counted, one_line, printable};
+use hermes_reflect::{Decision, Evidence, Proposal, Status};
+use unicode_width::UnicodeWidthStr;
+
+use super::{Text, Tone, date, joined};
+
+/// More quotes than this are summed up; `--json` has them all.
+const SHOWN_QUOTES: usize = 12;
+
+/// What kind of proposal it is, for whom, and how well attested.
+pub fn heading(proposal: &Proposal) -> String {
+    let sessions: BTreeSet<_> = proposal.evidence.iter().map(|quote| &quote.session).collect();
+    let form = match (&proposal.diff, proposal.kind.is_skill()) {
+        (Some(_), _) => "skill edit",
+        (None, true) => "skill",
+        (None, false) => "rule",
+    };
+    let mut parts = vec![
+        format!("{} {form}", proposal.kind),
+        format!("{} scope", proposal.scope),
+        joined(&proposal.hosts),
+    ];
+    parts.push(counted(sessions.len(), "session"));
+    parts.extend(proposal.rating.map(|rating| format!("rated {rating}/5")));
+    parts.extend(proposal.conflict.as_ref().map(|_| "conflict".to_owned()));
+    parts.extend((proposal.status != Status::Pending).then(|| proposal.status.to_string()));
+    parts.join(" · ")
+}
+
+/// Two lines a proposal.
+pub fn list<'a>(proposals: impl IntoIterator<Item = &'a Proposal>) -> Text {
+    let mut text = Text::default();
+    for proposal in proposals {
+        text.push(Tone::Strong, format!("{}  {}", proposal.id, one_line(&proposal.title)));
+        text.push(Tone::Faint, format!("          {}", heading(proposal)));
+    }
+    text
+}
+
+/// A proposal in full.
+pub fn proposal(proposal: &Proposal, width: usize) -> Text {
+    let mut text = Text::default();
+    text.wrap(Tone::Strong, "", &format!("{}  {}", proposal.id, proposal.title), width);
+    text.wrap(Tone::Faint, "", &heading(proposal), width);
+    text.gap();
+    match (&proposal.diff, &proposal.conflict) {
+        (Some(diff), _) => diff.lines().for_each(|line| {
+            let tone = match line.as_bytes() {
+                [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'@', ..] => Tone::Faint,
+                [b'+', ..] => Tone::Good,
+                [b'-', ..] => Tone::Bad,
+                _ => Tone::Plain,
+            };
+            text.push(tone, line);
+        }),
+        (None, Some(conflict)) => {
+            let standing = if conflict.path.is_some() { "Installed" } else { "Said earlier" };
+            side_by_side(
+                &mut text,
+                [standing, "Proposed"],
+                [&conflict.text, proposal.text.trim()],
+                width,
+            );
+            text.push(
+                Tone::Faint,
+                conflict
+                    .path
+                    .as_ref()
+                    .map(|path| format!("in {}", path.display()))
+                    .unwrap_or_default(),
+            );
+        }
+        (None, None) => text.push(Tone::Plain, proposal.text.trim()),
+    }
+    text.gap();
+    for warning in &proposal.warnings {
+        text.push(Tone::Warning, format!("Warning: {warning}"));
+    }
+    if let Some(reason) = &proposal.reason {
+        text.push(Tone::Plain, format!("Reason: {reason}"));
+    }
+    for target in &proposal.targets {
+        text.push(Tone::Plain, format!("Goes to: {}", target.display()));
+    }
+    text.push(
+        Tone::Plain,
+        format!("Adds about {} to every prompt", counted(proposal.tokens as usize, "token")),
+    );
+    text.gap();
+    text.push(Tone::Strong, "Evidence");
+    let skipped = proposal.evidence.len().saturating_sub(SHOWN_QUOTES);
+    if skipped > 0 {
+        text.push(Tone::Faint, format!("  {} before these", counted(skipped, "quote")));
+    }
+    proposal.evidence[skipped..].iter().for_each(|evidence| quote(&mut text, evidence, width));
+    text
+}
+
+pub(super) fn quote(text: &mut Text, evidence: &Evidence, width: usize) {
+    let source = [
+        evidence.speaker.to_string(),
+        date(evidence.time),
+        evidence.host.to_string(),
+        one_line(&evidence.session),
+    ];
+    text.push(Tone::Faint, format!("  {}", source.join(" · ")));
+    text.wrap(Tone::Plain, "    ", &evidence.quote, width);
+}
+
+fn side_by_side(text: &mut Text, titles: [&str; 2], bodies: [&str; 2], width: usize) {
+    let column = (width.saturating_sub(3) / 2).max(10);
+    let row = |left: &str, right: &str| {
+        format!("{left}{} │ {right}", " ".repeat(column.saturating_sub(left.width())))
+    };
+    text.push(Tone::Warning, row(titles[0], titles[1]));
+    let [left, right] = bodies.map(|body| textwrap::fill(&printable(body), column));
+    let (left, right): (Vec<_>, Vec<_>) = (left.lines().collect(), right.lines().collect());
+    for line in 0..left.len().max(right.len()) {
+        text.push(
+            Tone::Plain,
+            row(left.get(line).unwrap_or(&""), right.get(line).unwrap_or(&"")).trim_end(),
+        );
+    }
+}
+
+/// What a decision did, or what undoing one did.
+pub fn decision(decision: &Decision, undone: bool) -> Text {
+    let ids = decision.ids.join(", ");
+    let headline = match (decision.action.as_str(), decision.ids.split_first()) {
+        (action, _) if undone => format!("Took back `{action}` of {ids}."),
+        ("merge", Some((first, others))) => format!("Merged {} into {first}.", others.join(", ")),
+        ("approve", _) => format!("Approved {ids}."),
+        ("reject", _) => format!("Rejected {ids}."),
+        ("retire", _) => format!("Retired {ids}."),
+        _ => format!("Rated {ids}."),
+    };
+    let mut text = Text::of(Tone::Good, headline);
+    for path in &decision.written {
+        text.push(
+            Tone::Plain,
+            format!("  {} {}", if path.exists() { "wrote" } else { "removed" }, path.display()),
+        );
+    }
+    decision.notes.iter().for_each(|note| text.push(Tone::Warning, note));
+    text
+}
+
+/// Sorts proposals by the run that found them, oldest first.
+pub fn batch_order(proposal: &Proposal) -> u64 {
+    proposal.batch.rsplit('-').next().and_then(|number| number.parse().ok()).unwrap_or_default()
+}

@@ -1,0 +1,74 @@
+//! The state of a home.
+
+use hermes_core::text::{counted, one_line};
+use hermes_reflect::Overview;
+
+use super::{Text, Tone, date};
+
+const SHOWN_SESSIONS: usize = 10;
+
+/// The queue, the recent runs, the lessons by session and the next batch.
+pub fn status(overview: &Overview) -> Text {
+    let Overview { pending, stale, waiting, approved, rejected, .. } = overview;
+    let mut text = Text::of(Tone::Strong, "Queue");
+    text.push(Tone::Plain, format!("  {pending} pending ({stale} stale), {waiting} waiting for room, {approved} installed, {rejected} rejected"));
+    if overview.nominations > 0 {
+        text.push(
+            Tone::Plain,
+            format!(
+                "  {} kept for a second sighting or the second pass",
+                counted(overview.nominations, "round")
+            ),
+        );
+    }
+    text.gap();
+    text.push(Tone::Strong, if overview.runs.is_empty() { "No runs yet" } else { "Recent runs" });
+    for run in &overview.runs {
+        let about = if run.estimated { "an estimated " } else { "" };
+        let cost = run.model.as_ref().map_or("offline".to_owned(), |model| {
+            format!(
+                "{model}, {}, {about}{} tokens in and {} out",
+                counted(run.calls as usize, "request"),
+                run.input_tokens,
+                run.output_tokens
+            )
+        });
+        let (rounds, found) = (counted(run.rounds, "round"), counted(run.proposals, "proposal"));
+        text.push(
+            Tone::Plain,
+            format!(
+                "  {}  {:7}  {rounds}, {found}; {cost}",
+                run.time.strftime("%Y-%m-%d %H:%M UTC"),
+                run.command
+            ),
+        );
+    }
+    if !overview.sessions.is_empty() {
+        text.gap();
+        text.push(Tone::Strong, "Learned, by session");
+    }
+    for session in overview.sessions.iter().take(SHOWN_SESSIONS) {
+        text.push(Tone::Faint, format!("  {} {}", session.host, one_line(&session.session)));
+        for lesson in &session.lessons {
+            text.push(
+                Tone::Plain,
+                format!("    {}  {:8}  {}", lesson.id, lesson.status, lesson.title),
+            );
+        }
+    }
+    if overview.sessions.len() > SHOWN_SESSIONS {
+        text.push(
+            Tone::Faint,
+            format!("  and {} more, which --json lists", overview.sessions.len() - SHOWN_SESSIONS),
+        );
+    }
+    text.gap();
+    text.push(
+        Tone::Plain,
+        match overview.next_batch {
+            Some(due) => format!("The next batch is due on {}.", date(Some(due))),
+            None => "No batch is scheduled: none has run yet, or `weekly` is off.".to_owned(),
+        },
+    );
+    text
+}
