@@ -49,7 +49,7 @@ fn attempt(call: &ToolCall) -> Attempt<'_> {
 fn fatal_line() -> &'static regex::Regex {
     pattern!(concat!(
         r"(?m-u)^[ \t]*(?:(?:fatal|error|ERROR|panic)(?:\[\w+\])?:|\w*(?:Error|Exception):|FAIL(?:ED)?\b|--- FAIL",
-        r"|npm (?:ERR!|error)|Traceback \(|make.*\*\*\*|\*\* \w+ FAILED)|command not found|\b[1-9]\d* failed\b"
+        r"|npm (?:ERR!|error)|Traceback \(|make(?:\[\d+\])?: \*\*\*|\*\* \w+ FAILED)|command not found|\b[1-9]\d* failed\b"
     ))
 }
 

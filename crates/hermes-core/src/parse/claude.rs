@@ -197,7 +197,9 @@ impl ClaudeParser {
                 .and_then(|o| o["kind"].as_str())
                 .is_some_and(|k| k != "human");
         let has_image = content.0.iter().any(|block| block.kind == "image");
-        let text = if text.is_empty() && has_image { "[image]".to_owned() } else { text };
+        // A replay may give an image a record of its own, apart from the words that came with it.
+        let new_image = has_image && !self.is_replay(record, "an image");
+        let text = if text.is_empty() && new_image { "[image]".to_owned() } else { text };
         if by_machine || text.is_empty() || is_notice(&text) || self.is_replay(record, &text) {
             if text.starts_with("<local-command-") {
                 self.command = None;
