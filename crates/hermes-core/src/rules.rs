@@ -9,6 +9,10 @@ const END: &str = "<!-- hermes-reflect:end -->";
 /// `CLAUDE.md`.
 pub const CLAUDE_POINTER: &str = "Read CLAUDE.md too, and follow it.";
 
+/// Heads the block of a new `SOUL.md`, since any text there replaces Hermes Agent's default persona.
+pub const HERMES_PERSONA: &str = "You are Hermes Agent, an AI assistant created by Nous Research. \
+    Help with any task, using your tools. Be clear, direct and brief, and say when you are unsure.";
+
 /// Why a rules file cannot be edited.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum RulesError {
@@ -96,7 +100,7 @@ pub fn remove_rule(file: &[u8], rule: &str) -> Result<Vec<u8>, RulesError> {
     let Some(entry) = find_entry(file, &block, rule) else { return Ok(file.to_vec()) };
     let left =
         [&file[block.start + BEGIN.len()..entry.start], &file[entry.end..block.end]].concat();
-    if !left.trim_ascii().is_empty() && left.trim_ascii() != CLAUDE_POINTER.as_bytes() {
+    if !["", CLAUDE_POINTER, HERMES_PERSONA].map(str::as_bytes).contains(&left.trim_ascii()) {
         return Ok([&file[..entry.start], &file[entry.end..]].concat());
     }
     let eol = line_end(&file[block.start..]).as_bytes();

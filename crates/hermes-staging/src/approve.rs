@@ -229,7 +229,11 @@ impl Queue<'_> {
             {
                 continue;
             }
-            if target.preamble.is_some() {
+            if target.preamble == Some(rules::HERMES_PERSONA) {
+                notes.push(format!(
+                    "Any text in {shown} replaces Hermes Agent's default persona, so the file starts with a short form of it."
+                ));
+            } else if target.preamble.is_some() {
                 notes.push(format!(
                     "With a new {shown}, OpenCode and Hermes Agent stop loading CLAUDE.md, so the file starts by pointing to it."
                 ));

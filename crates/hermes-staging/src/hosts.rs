@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
 use hermes_core::lesson::Scope;
-use hermes_core::rules::CLAUDE_POINTER;
+use hermes_core::rules::{CLAUDE_POINTER, HERMES_PERSONA};
 
 use crate::Error;
 
@@ -111,7 +111,12 @@ impl HostFolders {
         let hides_claude = project.is_some_and(|root| {
             path == root.join("AGENTS.md") && !path.exists() && root.join("CLAUDE.md").exists()
         });
-        Ok(RulesTarget { path, preamble: hides_claude.then_some(CLAUDE_POINTER) })
+        let hides_persona = host == Host::Hermes
+            && project.is_none()
+            && std::fs::read(&path).unwrap_or_default().trim_ascii().is_empty();
+        let preamble =
+            hides_claude.then_some(CLAUDE_POINTER).or(hides_persona.then_some(HERMES_PERSONA));
+        Ok(RulesTarget { path, preamble })
     }
 
     /// The folder that holds the host's skills. `project` is `None` for user scope.
