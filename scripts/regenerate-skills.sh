@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Generates OpenSpec's workflow skills from the pinned package into skills/, with its licence.
-# The text is upstream's, so only its checksums are committed.
+# Generates OpenSpec's workflow skills from the pinned package into skills/, with its licence,
+# and copies them into the Python package. The text is upstream's, so only its checksums are
+# committed.
 #
 #   regenerate-skills.sh           write skills/; fail if the result differs from the checksums
 #   regenerate-skills.sh --update  write skills/ and the checksums, after changing the pin
@@ -68,8 +69,11 @@ fi
 require_fresh "the generated skills differ from the committed checksums. If the pin changed, run $0 --update" <"$recorded"
 
 if [[ $mode != --check ]]; then
-  rm -rf "$root/skills"
-  cp -R "$scratch/skills" "$root/skills"
+  # A wheel can only bundle what lies inside its package.
+  for folder in "$root/skills" "$root/bindings/python/python/hermes_reflect/skills"; do
+    rm -rf "$folder"
+    cp -R "$scratch/skills" "$folder"
+  done
   echo "Wrote $(grep -c SKILL.md "$recorded") skills to skills/."
 else
   if [[ -e $root/skills ]]; then

@@ -37,6 +37,11 @@ pub fn run(arguments: Vec<OsString>, lent: Lent) -> u8 {
         .map_or_else(|failure| terminal.fail(&failure), |()| 0)
 }
 
+/// Whether a word names a subcommand.
+pub fn is_subcommand(word: &str) -> bool {
+    word == "help" || <args::Command as clap::Subcommand>::has_subcommand(word)
+}
+
 /// The help of the command and of each subcommand, as Markdown.
 pub fn reference() -> String {
     args::reference()

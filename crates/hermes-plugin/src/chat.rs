@@ -103,25 +103,30 @@ fn outcome(report: &Report) -> String {
 
 fn settings(engine: &Engine) -> Value {
     let (settings, config) = (engine.settings(), config(engine.settings()));
-    let id = json!({"type": "string", "description": "A proposal's number or id. Leave it out to list them all."});
     json!({
         "deep_think": config.think.enabled,
         "names_model": settings.model.names_model(),
         "staging": settings.home.join("staging").to_string_lossy(),
         "owners": config.hermes.owners,
-        "tools": {
-            "reflect": {
-                "name": "hermes_nudge_now",
-                "description": "Reflect on this session: stage its lessons as proposed skills and rules. \
-                    Call it only when the user asks to reflect on or learn from the session. It installs nothing.",
-                "parameters": {"type": "object", "properties": {}},
-            },
-            "proposals": {
-                "name": "hermes_proposals",
-                "description": "List the proposed skills and rules, or show one with its evidence. \
-                    You cannot install them: the user types /skill-refresh keep NUMBER.",
-                "parameters": {"type": "object", "properties": {"id": id}},
-            },
+        "tools": tools(),
+    })
+}
+
+/// The tools that a model is offered. Neither installs.
+pub(crate) fn tools() -> Value {
+    let id = json!({"type": "string", "description": "A proposal's number or id. Leave it out to list them all."});
+    json!({
+        "reflect": {
+            "name": "hermes_nudge_now",
+            "description": "Reflect on this session: stage its lessons as proposed skills and rules. \
+                Call it only when the user asks to reflect on or learn from the session. It installs nothing.",
+            "parameters": {"type": "object", "properties": {}},
+        },
+        "proposals": {
+            "name": "hermes_proposals",
+            "description": "List the proposed skills and rules, or show one with its evidence. \
+                You cannot install them: the user types /skill-refresh keep NUMBER.",
+            "parameters": {"type": "object", "properties": {"id": id}},
         },
     })
 }

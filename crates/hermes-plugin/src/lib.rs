@@ -4,6 +4,8 @@
 
 mod api;
 mod chat;
+pub mod hermes;
+mod openspec;
 mod refresh;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,6 +19,8 @@ pub fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, Failure>
     let arguments = without_nulls(arguments);
     let work = || match verb.split_once('.') {
         Some(("chat", verb)) => chat::call(verb, arguments, lent),
+        Some(("hermes", verb)) => hermes::call(verb, arguments, lent),
+        Some(("openspec", verb)) => openspec::call(verb, arguments, lent),
         _ => api::call(verb, arguments, lent),
     };
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {

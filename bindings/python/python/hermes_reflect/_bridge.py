@@ -1,0 +1,107 @@
+"""Runs a job in Rust and serves its requests for a model and for database rows."""
+
+import contextvars
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ._database import Databases
+from ._error import Error
+from ._native import Job, Request
+from .types import Model
+
+_WIND_DOWN_SECONDS = 3
+
+
+class Surroundings(NamedTuple):
+    """What a job is lent. The native module reads these attributes by name."""
+
+    variables: dict[str, str]
+    directory: str | os.PathLike[str]
+    model: Model | None = None
+    model_name: str | None = None
+    lends_sqlite: bool = True
+    bundled_skills: Path = Path(__file__).with_name("skills")
+    stop: threading.Event | None = None
+
+
+def call(verb: str, arguments: Mapping[str, object], surroundings: Surroundings) -> Any:
+    """Runs a verb of the bridge."""
+    return finish(Job.call(verb, to_json(arguments), surroundings), surroundings)
+
+
+def command(arguments: Sequence[str], surroundings: Surroundings) -> int:
+    """Runs the ``hermes-reflect`` command and returns its exit code."""
+    try:
+        return int(finish(Job.command(arguments, surroundings), surroundings))
+    except KeyboardInterrupt:
+        return 130
+
+
+def to_json(value: object) -> str:
+    # Unescaped, half a surrogate pair can be replaced; escaped, it would fail the whole value.
+    return json.dumps(value, ensure_ascii=False, default=os.fspath)
+
+
+def finish(job: Job, surroundings: Surroundings) -> Any:
+    """Serves a job until it ends, and returns its value."""
+    with closing(Databases()) as databases:
+        try:
+            outcome = json.loads(_serve(job, surroundings, databases))
+        except RuntimeError as panic:
+            job.cancel()
+            raise Error("internal", str(panic), "Please report it, with what you ran.") from None
+        except BaseException:
+            _wind_down(job)
+            raise
+    if failure := outcome.get("failure"):
+        raise Error(**failure)
+    return outcome["value"]
+
+
+def _serve(job: Job, surroundings: Surroundings, databases: Databases) -> str:
+    while not isinstance(event := job.poll(), str):
+        if surroundings.stop and surroundings.stop.is_set():
+            job.cancel()
+        if event is None:
+            continue
+        if event.kind == "query":
+            _answer(event, lambda query: databases.query(**query))
+        elif model := surroundings.model:
+            _ask_in_parallel(event, model)
+    return event
+
+
+def _ask_in_parallel(request: Request, model: Model) -> None:
+    def ask(prompt: Any) -> object:
+        reply = model(prompt)
+        return {"text": reply} if isinstance(reply, str) else reply
+
+    # Hermes Agent keeps the profile and its login in context variables. As a daemon, a request
+    # that nobody waits for any more does not hold up the exit.
+    run = contextvars.copy_context().run
+    threading.Thread(target=run, args=(_answer, request, ask), daemon=True).start()
+
+
+def _answer(request: Request, handler: Callable[[Any], object]) -> None:
+    try:
+        request.answer(to_json(handler(json.loads(request.payload))))
+    except Exception as error:
+        request.fail(f"{type(error).__name__}: {error}", getattr(error, "status_code", None))
+    except BaseException:
+        request.fail("The request was interrupted.")
+        raise
+
+
+def _wind_down(job: Job) -> None:
+    """Gives a cancelled job a moment to save what it has and release its locks."""
+    job.cancel()
+    deadline = time.monotonic() + _WIND_DOWN_SECONDS
+    while time.monotonic() < deadline and not isinstance(event := job.poll(), str):
+        if event is not None:
+            event.fail("The request was interrupted.")

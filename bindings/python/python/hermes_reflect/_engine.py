@@ -1,0 +1,132 @@
+"""The typed engine API."""
+
+import builtins
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from . import _bridge
+from .types import Decision, Host, Impact, Model, Overview, Proposal, Report, Round, Scope
+
+_Path = str | os.PathLike[str]
+
+
+class Engine:
+    """Reads history, keeps the review queue, and installs what a person approves.
+
+    Every method blocks without holding the GIL, stops on Ctrl-C, raises :class:`Error` on failure,
+    and is safe beside other threads and processes. Hosts' databases are read with ``sqlite3``, so
+    it is safe inside a host too. The first four characters of an id will do.
+    """
+
+    def __init__(
+        self,
+        *,
+        home: _Path | None = None,
+        directory: _Path | None = None,
+        model: Model | None = None,
+    ) -> None:
+        """Notes the environment and touches no file.
+
+        ``home`` holds the queue; it defaults to the one that the command and the plugins share.
+        ``directory`` is the working directory. ``model`` is used unless ``config.toml`` names one;
+        with neither, analysis is offline.
+        """
+        variables = dict(os.environ)
+        if home is not None:
+            variables["HERMES_REFLECT_HOME"] = str(Path(home).expanduser().absolute())
+        self._surroundings = _bridge.Surroundings(
+            variables,
+            Path(directory or ".").expanduser().absolute(),
+            model,
+            model_name=None if model is None else getattr(model, "__name__", type(model).__name__),
+        )
+
+    def reflect(
+        self, *paths: _Path, offline: bool = False, budget: int | None = None, dry_run: bool = False
+    ) -> Report:
+        """Analyses transcripts, folders or databases; with none, this project's recent sessions.
+
+        ``budget`` is in tokens. A dry run sends and stores nothing, and reports its ``prompts``.
+        """
+        report = self._call("reflect", paths=paths, offline=offline, budget=budget, dry_run=dry_run)
+        return cast(Report, report)
+
+    def batch(
+        self,
+        *,
+        hosts: Sequence[Host] = (),
+        project: _Path | None = None,
+        since: str | None = None,
+        idle_hours: int | None = None,
+        offline: bool = False,
+        budget: int | None = None,
+        dry_run: bool = False,
+    ) -> Report:
+        """Analyses the idle sessions of ``hosts``, by default of all that are found.
+
+        ``since`` is a date such as ``2026-03-01`` or a span such as ``30d``.
+        """
+        choice = {"hosts": hosts, "project": project, "since": since, "idle_hours": idle_hours}
+        report = self._call("batch", **choice, offline=offline, budget=budget, dry_run=dry_run)
+        return cast(Report, report)
+
+    def rounds(self, *paths: _Path) -> builtins.list[Round]:
+        """What the parsers see in transcripts, folders or databases. Nothing is stored."""
+        return cast(list[Round], self._call("rounds", paths=paths))
+
+    def list(self, *, all: bool = False) -> builtins.list[Proposal]:
+        """The pending proposals, strongest first; with ``all``, every one, oldest first."""
+        return cast(list[Proposal], self._call("list", all=all))
+
+    def show(self, id: str) -> Proposal:
+        """One proposal, with its diff and evidence."""
+        return cast(Proposal, self._call("show", id=id))
+
+    def approve(
+        self,
+        *ids: str,
+        hosts: Sequence[Host] = (),
+        scope: Scope | None = None,
+        directory: _Path | None = None,
+        force: bool = False,
+    ) -> Decision:
+        """Installs proposals. Call it only on a person's word; never offer it to a model as a tool.
+
+        ``hosts``, ``scope`` and the project's ``directory`` default to what was proposed. ``force``
+        applies a stale proposal to its target as that is now.
+        """
+        target = {"hosts": hosts, "scope": scope, "directory": directory}
+        return cast(Decision, self._call("approve", ids=ids, **target, force=force))
+
+    def reject(self, *ids: str, reason: str | None = None) -> Decision:
+        """Turns proposals down for good. The model is shown the reason for similar findings."""
+        return cast(Decision, self._call("reject", ids=ids, reason=reason))
+
+    def rate(self, id: str, rating: int) -> Decision:
+        """Rates a proposal from 1 to 5."""
+        return cast(Decision, self._call("rate", id=id, rating=rating))
+
+    def merge(self, *ids: str) -> Decision:
+        """Joins the text and evidence of the other proposals into the first."""
+        return cast(Decision, self._call("merge", ids=ids))
+
+    def retire(self, id: str) -> Decision:
+        """Removes an installed lesson, named by its id or its skill's name."""
+        return cast(Decision, self._call("retire", id=id))
+
+    def undo(self, id: str | None = None) -> Decision:
+        """Takes back the last decision, or the last one about a proposal."""
+        return cast(Decision, self._call("undo", id=id))
+
+    def status(self) -> Overview:
+        """The queue, the recent runs, and when the next weekly batch is due."""
+        return cast(Overview, self._call("status"))
+
+    def impact(self) -> Impact:
+        """Whether the installed lessons work, and what they cost."""
+        return cast(Impact, self._call("impact"))
+
+    def _call(self, verb: str, **arguments: object) -> Any:
+        return _bridge.call(verb, arguments, self._surroundings)

@@ -1,0 +1,1 @@
+"""The Hermes Agent plugins. They detect the host's features, never its version."""

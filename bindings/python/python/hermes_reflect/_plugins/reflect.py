@@ -1,0 +1,137 @@
+"""The ``reflect`` plugin: commands, tools and the weekly batch over the shared engine."""
+
+import argparse
+import asyncio
+import sys
+import time
+from collections.abc import Awaitable, Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import _bridge
+from .._error import Error
+from . import caller, host
+from .background import Background
+from .caller import Caller
+
+# A gateway runs for weeks, so checking only once would miss every batch but the first.
+_WEEKLY_CHECK_SECONDS = 6 * 60 * 60
+
+
+def register(ctx: host.Context) -> None:
+    description = host.call("hermes.reflect_plugin")
+    if not description:
+        return
+    plugin = _Plugin(ctx, description["texts"])
+    tools, commands = description["tools"], description["commands"]
+    host.register_tool(ctx, "reflect", tools["reflect"], plugin.reflect_tool)
+    host.register_tool(ctx, "reflect", tools["proposals"], plugin.proposals_tool)
+    ctx.register_command(handler=plugin.reflect_command, **commands["reflect"])
+    ctx.register_command(handler=plugin.review_command, **commands["review"])
+    ctx.register_cli_command(
+        setup_fn=_accept_any_arguments, handler_fn=plugin.command_line, **commands["terminal"]
+    )
+    ctx.register_hook("pre_gateway_dispatch", caller.note_gateway_message)
+    # Unlike `on_session_start`, this also fires in a resumed session.
+    ctx.register_hook("pre_llm_call", plugin.before_turn)
+
+
+class _Plugin:
+    def __init__(self, ctx: host.Context, texts: Mapping[str, str]) -> None:
+        self._ctx = ctx
+        self._texts = texts
+        self._background = Background()
+        self._next_weekly_check: dict[Path, float] = {}
+
+    def reflect_command(self, typed: str = "", session_id: str | None = None, **_: object) -> str:
+        try:
+            return self._start_reflection(caller.of_command(self._ctx, typed, session_id))
+        except Error as error:
+            return _explain(error)
+
+    def reflect_tool(self, _arguments: object, session_id: str | None = None, **_: object) -> str:
+        try:
+            return _bridge.to_json({"text": self._start_reflection(caller.of_turn(session_id))})
+        except Error as error:
+            return _bridge.to_json({"error": str(error)})
+
+    def review_command(
+        self, typed: str = "", session_id: str | None = None, **_: object
+    ) -> str | Awaitable[str]:
+        sender = caller.of_command(self._ctx, typed, session_id).sender
+
+        def review() -> str:
+            try:
+                return str(self._call("hermes.review", sender=sender, typed=typed)["text"])
+            except Error as error:
+                return _explain(error)
+
+        # A gateway calls this on the loop that serves all its chats.
+        return asyncio.to_thread(review) if _on_event_loop() else review()
+
+    def proposals_tool(self, arguments: object, session_id: str | None = None, **_: object) -> str:
+        sender = caller.of_turn(session_id).sender
+        try:
+            return _bridge.to_json(host.call("hermes.proposals", sender=sender, tool=arguments))
+        except Error as error:
+            return _bridge.to_json({"error": str(error)})
+
+    def command_line(self, parsed: argparse.Namespace) -> None:
+        arguments = host.call("hermes.command_line", words=parsed.reflect_words)
+        # The host ignores what a handler returns.
+        sys.exit(_bridge.command(arguments, host.surroundings(self._ctx)))
+
+    def before_turn(self, session_id: str | None = None, platform: str = "", **_: object) -> None:
+        home, now = host.home(), time.monotonic()
+        if platform in ("subagent", "cron") or now < self._next_weekly_check.get(home, now):
+            return
+        person = caller.of_turn(session_id)
+
+        def upkeep() -> None:
+            if not host.call("hermes.is_owner", sender=person.sender):
+                return
+            self._next_weekly_check[home] = now + _WEEKLY_CHECK_SECONDS
+            self._report(person, "chat.notice")
+            self._report(person, "hermes.weekly")
+
+        self._background.start(("weekly", home), upkeep, delays_exit=False)
+
+    def _start_reflection(self, person: Caller) -> str:
+        request = host.call("hermes.prepare", sender=person.sender, session=person.session)
+        started = self._background.start(
+            ("session", person.session),
+            lambda: self._report(person, "chat.reflect", **request),
+            delays_exit=True,
+        )
+        return self._texts["started" if started else "already_running"]
+
+    def _report(self, person: Caller, verb: str, **arguments: object) -> None:
+        try:
+            result = self._call(verb, **arguments)
+        except Error as error:
+            if not self._background.stop.is_set():
+                person.tell(_explain(error))
+            return
+        if result:
+            person.tell(result["text"])
+
+    def _call(self, verb: str, **arguments: object) -> Any:
+        return _bridge.call(verb, arguments, host.surroundings(self._ctx, self._background.stop))
+
+
+def _explain(error: Error) -> str:
+    return f"hermes-reflect: {error}"
+
+
+def _accept_any_arguments(parser: argparse.ArgumentParser) -> None:
+    # With no prefix for options, argparse passes on `--help` and the like untouched.
+    parser.prefix_chars = "\0"
+    parser.add_argument("reflect_words", nargs=argparse.REMAINDER)
+
+
+def _on_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
