@@ -65,7 +65,10 @@ pub fn error_line(output: &str) -> &str {
     ));
     let labelled = pattern!(r"(?i)(?:error|exception|fatal|panic)(?:\[\w+\])?[:!]|\bERR[_!]");
     lines()
-        .find(|line| labelled.is_match(line) && cause.is_match(line))
+        .filter(|line| labelled.is_match(line) && cause.is_match(line))
+        .take(8)
+        // Of several lines on one cause, the short one has the fewest paths and times in it.
+        .min_by_key(|line| line.len())
         .or_else(|| lines().find(|line| labelled.is_match(line)))
         .or_else(|| lines().find(|line| cause.is_match(line)))
         .or_else(|| lines().find(|line| pattern!(r"(?i)\b(?:error|fail|invalid)").is_match(line)))

@@ -8,7 +8,7 @@ use super::{Seen, Sighting, sessions};
 use crate::attempt::{Attempt, Retry, error_line, retries};
 use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
 use crate::round::Outcome;
-use crate::screen::warnings;
+use crate::screen::{machine_path, warnings};
 use crate::shell::{self, Simple};
 use crate::text::{clean, head, headline, one_line, pattern};
 
@@ -147,7 +147,8 @@ fn finding(group: &[&Sighting]) -> Option<Finding> {
         .max_by_key(|fixed| spread(fixed))?;
     let (_, failure, fix) = fixed.iter().min_by_key(|(_, _, fix)| fix.proof.len())?;
     let (command, error, proof) = (&failure.command, failure.error.replace('`', "'"), &fix.proof);
-    let error = error.trim_end_matches('!');
+    let before_path = machine_path(&error).and_then(|path| error.find(path)).filter(|at| *at >= 20);
+    let error = error[..before_path.unwrap_or(error.len())].trim_end_matches(['!', ' ', '\'', '"']);
     let body = match (&fix.remedy, failure.chinese) {
         (Remedy::Argument(argument), false) if is_escalation(argument) => {
             format!(
@@ -177,6 +178,11 @@ fn finding(group: &[&Sighting]) -> Option<Finding> {
         }
     };
     let host_bound = matches!(fix.remedy, Remedy::Argument(_));
+    let title = match (host_bound, failure.chinese) {
+        (true, false) => format!("What to do about `{error}`"),
+        (false, false) => format!("When `{command}` fails with `{error}`"),
+        (_, true) => format!("如何处理 `{error}`"),
+    };
     let quotes = |(sighting, failure, fix): &(&Sighting, &Failure, &Fix)| {
         [&failure.error, &fix.proof].map(|text| sighting.quote(Speaker::Tool, text))
     };
@@ -185,7 +191,7 @@ fn finding(group: &[&Sighting]) -> Option<Finding> {
         scope: if host_bound { Scope::Local } else { Scope::Project },
         host_bound,
         name: format!("fix {error}"),
-        title: headline(&body, 100),
+        title: headline(&title, 100),
         description: String::new(),
         evidence: fixed.iter().flat_map(quotes).collect(),
         signatures: vec![group[0].signature.clone()],
