@@ -4,6 +4,7 @@ import json
 import sqlite3
 import sys
 import threading
+import time
 from contextlib import closing
 
 from support.host import PROGRAMS, TIMEOUT_SECONDS, Host
@@ -70,7 +71,8 @@ def test_a_correction_reaches_the_next_session_and_no_message_is_lost(
 
 def test_the_model_can_reflect_and_read_but_not_install(host: Host, model: ScriptedModel):
     host.configure("reflect")
-    model.analyst = analyst
+    # Slow enough for the second request to be made while the host is exiting.
+    model.analyst = lambda *prompt: time.sleep(2) or analyst(*prompt)
     host.chat(CORRECTION)
     model.will_say(tool_call("hermes_nudge_now"))
 

@@ -3,7 +3,9 @@
 import contextvars
 import json
 import queue
+import sys
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -81,6 +83,21 @@ def test_a_model_named_in_the_config_wins(
 
     assert "Staged 2 proposals" in told.get(timeout=TIMEOUT_SECONDS)
     assert {request["model"] for request in model.analyses} == {"own"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="stands in for notify-send")
+def test_an_app_without_a_terminal_gets_a_desktop_notice_unless_that_is_off(
+    inside_host: Host, monkeypatch: pytest.MonkeyPatch, tmp_path: Path
+):
+    (tmp_path / "bin/notify-send").write_text('#!/bin/sh\necho "$3" >> "$HOME/notices"\n')
+    (tmp_path / "bin/notify-send").chmod(0o755)
+    monkeypatch.setenv("HERMES_GATEWAY_SESSION", "1")
+
+    caller.of_turn("s1").tell("While off")
+    (inside_host.reflect_home / "config.toml").unlink()
+    caller.of_turn("s1").tell("While on")
+
+    assert (tmp_path / "notices").read_text() == "While on\n"
 
 
 def test_a_gateway_that_names_no_sender_gets_nothing(

@@ -26,6 +26,7 @@ struct Arguments {
     /// What the model passed to a tool, unchecked.
     tool: Value,
     words: Vec<String>,
+    text: String,
 }
 
 /// Runs `deep_think` and returns the tool's result, which has an `error` if the call was wrong.
@@ -47,7 +48,7 @@ pub(crate) fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, F
     if verb == "add_section" {
         return Ok(parse::<Addition>(arguments)?.edit());
     }
-    let Arguments { sender, session, typed, tool, words } = parse(arguments)?;
+    let Arguments { sender, session, typed, tool, words, text } = parse(arguments)?;
     let admission = match sender {
         Some(sender) => sender.admit(&config(&lent.settings()?).hermes.owners),
         None => Ok(()),
@@ -69,6 +70,8 @@ pub(crate) fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, F
             _ => review("list", false, lent),
         },
         "weekly" => weekly(lent),
+        "notify" if !config(&lent.settings()?).batch.notify => Ok(Value::Null),
+        "notify" => chat::call("notify", json!({"text": text}), lent),
         _ => Err(unknown_verb(verb)),
     }
 }
@@ -147,12 +150,6 @@ fn review(command: &str, may_decide: bool, lent: &Lent) -> Result<Value, Failure
 
 fn weekly(lent: &Lent) -> Result<Value, Failure> {
     let result = chat::call("weekly", json!({"host": Host::Hermes}), lent)?;
-    if lent.cancel.is_cancelled() {
-        // The host is exiting, and the batch carries on at its next start.
-        return Ok(Value::Null);
-    }
-    if result["notify"] == true {
-        chat::call("notify", json!({"text": result["text"]}), lent)?;
-    }
-    Ok(result)
+    // When the host is exiting there is nothing to report: the batch carries on at its next start.
+    Ok(if lent.cancel.is_cancelled() { Value::Null } else { result })
 }

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from . import host
 
+_LOCAL = ("", "acp", "cli", "desktop", "tui")
+
 _log = logging.getLogger(__name__)
 
 
@@ -80,7 +82,9 @@ def of_command(ctx: host.Context, typed: str, session: str | None) -> Caller:
 def of_turn(session: str | None) -> Caller:
     """The person whose message the agent is answering."""
     if not _in_gateway():
-        return Caller(None, session, _tell_locally)
+        # The TUI and the desktop app run the agent in a server whose output nobody sees.
+        unseen = "HERMES_GATEWAY_SESSION" in os.environ
+        return Caller(None, session, tell_desktop if unseen else tell_terminal)
     sender = {
         "platform": _session_variable("PLATFORM"),
         "user": _session_variable("USER_ID"),
@@ -98,10 +102,14 @@ def tell_terminal(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def tell_desktop(text: str) -> None:
+    host.call("hermes.notify", text=text)
+
+
 def _in_gateway() -> bool:
     # The CLI can import the gateway's module, which sets the marker, without being a gateway.
     marked = "_HERMES_GATEWAY" in os.environ and "HERMES_INTERACTIVE" not in os.environ
-    return marked or _gateway_seen.is_set() or bool(_session_variable("PLATFORM"))
+    return marked or _gateway_seen.is_set() or _session_variable("PLATFORM") not in _LOCAL
 
 
 def _is_current_chat(source: Any) -> bool:
@@ -121,14 +129,6 @@ def _current_session(ctx: host.Context) -> str | None:
     # After `hermes -c` the variable is unset until the first turn; only the CLI knows.
     cli = getattr(getattr(ctx, "_manager", None), "_cli_ref", None)
     return getattr(cli, "session_id", None) or _session_variable("ID") or None
-
-
-def _tell_locally(text: str) -> None:
-    # The TUI and the desktop app run the agent in a server whose output nobody sees.
-    if "HERMES_GATEWAY_SESSION" in os.environ:
-        host.call("chat.notify", text=text)
-    else:
-        tell_terminal(text)
 
 
 def _tell_log(text: str) -> None:

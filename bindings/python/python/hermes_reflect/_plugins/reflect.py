@@ -4,7 +4,8 @@ import argparse
 import asyncio
 import sys
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -91,29 +92,32 @@ class _Plugin:
             if not host.call("hermes.is_owner", sender=person.sender):
                 return
             self._next_weekly_check[home] = now + _WEEKLY_CHECK_SECONDS
-            self._report(person, "chat.notice")
-            self._report(person, "hermes.weekly")
+            with self._explaining_failure(person):
+                if notice := self._call("chat.notice"):
+                    person.tell(notice["text"])
+                if batch := self._call("hermes.weekly"):
+                    for tell in {person.tell, caller.tell_desktop}:
+                        tell(batch["text"])
 
         self._background.start(("weekly", home), upkeep, delays_exit=False)
 
     def _start_reflection(self, person: Caller) -> str:
         request = host.call("hermes.prepare", sender=person.sender, session=person.session)
-        started = self._background.start(
-            ("session", person.session),
-            lambda: self._report(person, "chat.reflect", **request),
-            delays_exit=True,
-        )
+
+        def reflect() -> None:
+            with self._explaining_failure(person):
+                person.tell(self._call("chat.reflect", **request)["text"])
+
+        started = self._background.start(("session", person.session), reflect, delays_exit=True)
         return self._texts["started" if started else "already_running"]
 
-    def _report(self, person: Caller, verb: str, **arguments: object) -> None:
+    @contextmanager
+    def _explaining_failure(self, person: Caller) -> Iterator[None]:
         try:
-            result = self._call(verb, **arguments)
+            yield
         except Error as error:
             if not self._background.stop.is_set():
                 person.tell(_explain(error))
-            return
-        if result:
-            person.tell(result["text"])
 
     def _call(self, verb: str, **arguments: object) -> Any:
         return _bridge.call(verb, arguments, host.surroundings(self._ctx, self._background.stop))
