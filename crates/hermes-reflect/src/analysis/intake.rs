@@ -152,6 +152,7 @@ pub(super) fn read(
         };
         let reader = Reader {
             choice,
+            folders: &engine.settings.folders,
             driver: &*driver,
             is_seen: &is_seen,
             for_model: mark == Mark::Scanned,

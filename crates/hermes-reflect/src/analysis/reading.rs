@@ -10,13 +10,15 @@ use hermes_core::lesson::Place;
 use hermes_core::offline::{Observer, Sighting};
 use hermes_core::parse::Event;
 use hermes_core::round::{Millis, Round, RoundKey, Session};
+use hermes_core::template::Template;
 use hermes_core::text::clean;
-use hermes_staging::{Observed, SessionState, Turn};
+use hermes_staging::{HostFolders, Observed, SessionState, Turn};
 use tokio_util::sync::CancellationToken;
 
 use super::choice::{Choice, Verdict};
 use crate::HostDb;
 use crate::history::Source;
+use crate::history::templates::templates;
 
 /// A round as the scan and extraction need it.
 pub(super) struct Prepared {
@@ -42,6 +44,7 @@ pub(super) struct ReadSession {
 
 pub(super) struct Reader<'a> {
     pub choice: &'a Choice<'a>,
+    pub folders: &'a HostFolders,
     pub driver: &'a dyn HostDb,
     pub is_seen: &'a (dyn Fn(&RoundKey) -> bool + Sync),
     pub for_model: bool,
@@ -52,6 +55,7 @@ struct OpenSession {
     read: ReadSession,
     chosen: bool,
     project: Option<String>,
+    templates: Vec<Template>,
     observer: Observer,
     previous_reply: String,
 }
@@ -63,7 +67,9 @@ impl Reader<'_> {
         let damage = source.read(self.driver, &mut |event| {
             match event {
                 Event::Begin(session) => open = Some(self.begin(session)),
-                Event::Round(round) => open.iter_mut().for_each(|open| self.round(open, &round)),
+                Event::Round(mut round) => {
+                    open.iter_mut().for_each(|open| self.round(open, &mut round))
+                }
                 Event::End { last_active } => {
                     sessions.extend(open.take().map(|open| end(open, last_active, source)))
                 }
@@ -78,9 +84,11 @@ impl Reader<'_> {
     }
 
     fn begin(&self, session: Session) -> OpenSession {
+        let project = self.choice.project_of(&session);
         OpenSession {
             chosen: self.choice.at_start(&session) == Verdict::Chosen,
-            project: self.choice.project_of(&session),
+            templates: templates(session.host, project.as_deref(), self.folders),
+            project,
             observer: Observer::default(),
             previous_reply: String::new(),
             read: ReadSession {
@@ -92,12 +100,16 @@ impl Reader<'_> {
         }
     }
 
-    fn round(&self, open: &mut OpenSession, round: &Round) {
+    fn round(&self, open: &mut OpenSession, round: &mut Round) {
         let (session, index) = (&open.read.state.session, open.read.state.rounds);
         open.read.state.rounds += 1;
         if !open.chosen || round.copied {
             return;
         }
+        if !round.template {
+            open.templates.iter().find(|template| template.unmask(round));
+        }
+        let round = &*round;
         let place = Place {
             host: session.host,
             session: session.id.clone(),

@@ -9,6 +9,7 @@ mod opencode_db;
 mod opencode_folder;
 mod records;
 pub(crate) mod survey;
+pub(crate) mod templates;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
