@@ -1,0 +1,17 @@
+//! The command as its users run it, each test in a temporary home.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests fail by panicking")]
+
+mod batch;
+#[cfg(target_os = "linux")]
+mod faults;
+mod history;
+mod impact;
+mod install;
+mod model;
+mod offline;
+mod queue;
+mod reading;
+mod sandbox;
+mod scripted;
+mod state;
+mod surface;

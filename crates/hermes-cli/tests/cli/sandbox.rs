@@ -1,0 +1,184 @@
+//! A temporary home with a project in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+use crate::history::Chat;
+
+/// The clock of every test, unless it sets another.
+pub const NOW: &str = "2026-06-01";
+
+pub struct Sandbox {
+    _folder: tempfile::TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub variables: BTreeMap<&'static str, String>,
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert_eq!(self.code, Some(0), "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Asserts exit code 1 and a message with this text in it.
+    #[track_caller]
+    pub fn fails_with(self, message: &str) -> Self {
+        assert_eq!(self.code, Some(1), "{}{}", self.stdout, self.stderr);
+        assert!(self.stderr.contains(message), "{}", self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let home = if cfg!(windows) {
+            folder.path().to_owned()
+        } else {
+            folder.path().canonicalize().unwrap()
+        };
+        let project = home.join("shop");
+        fs::create_dir_all(project.join(".git")).unwrap();
+        let variables =
+            [("HOME", home.display().to_string()), ("HERMES_REFLECT_NOW", NOW.into())].into();
+        Self { _folder: folder, home, project, variables }
+    }
+
+    /// A session in the project on a day of March.
+    pub fn chat(&self, day: i64) -> Chat {
+        Chat::new(&self.project, day)
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hermes-reflect"));
+        command.args(arguments).env_clear().envs(&self.variables).current_dir(&self.project);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        Ran::of(self.command(arguments).output().unwrap())
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        self.run(&[arguments, &["--json"]].concat()).ok().json()
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> String {
+        let path = self.home.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path.display().to_string()
+    }
+
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.home.join(path)).unwrap()
+    }
+
+    pub fn configure(&self, toml: &str) {
+        self.write(".config/hermes-reflect/config.toml", toml);
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.home.join(".local/share/hermes-reflect")
+    }
+
+    /// Saves a session where Claude Code keeps them.
+    pub fn save(&self, chat: &Chat) -> String {
+        self.write(format!(".claude/projects/shop/{}.jsonl", chat.id), chat.claude())
+    }
+
+    pub fn pending(&self) -> Vec<Value> {
+        self.json(&["list"]).as_array().unwrap().clone()
+    }
+
+    pub fn texts(&self) -> Vec<String> {
+        let mut texts: Vec<_> =
+            self.pending().iter().map(|p| p["text"].as_str().unwrap().trim().to_owned()).collect();
+        texts.sort();
+        texts
+    }
+
+    /// Stages the one proposal that these sessions hold, and gives its id.
+    #[track_caller]
+    pub fn stage(&self, chats: &[Chat]) -> String {
+        let paths: Vec<String> = chats.iter().map(|chat| self.save(chat)).collect();
+        let arguments: Vec<&str> =
+            ["reflect"].into_iter().chain(paths.iter().map(String::as_str)).collect();
+        let report = self.json(&arguments);
+        assert_eq!(report["staged"].as_array().unwrap().len(), 1, "{report}");
+        report["staged"][0].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn stage_rule(&self, day: i64, rule: &str) -> String {
+        self.stage(&[self.chat(day).turn(rule)])
+    }
+
+    pub fn stage_skill(&self) -> String {
+        self.stage(&[1, 2].map(|day| {
+            self.chat(day)
+                .turn("Change the schema.")
+                .edit("schema.sql")
+                .ok("make gen")
+                .ok("make migrate")
+        }))
+    }
+
+    /// Every file and folder under the home, except our own state, with each file's bytes.
+    pub fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let walk = walkdir::WalkDir::new(&self.home)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".local");
+        walk.flatten()
+            .map(|entry| {
+                (entry.path().strip_prefix(&self.home).unwrap().into(), fs::read(entry.path()).ok())
+            })
+            .collect()
+    }
+
+    /// Whether any of our own files holds this text.
+    pub fn stores(&self, text: &str) -> bool {
+        let files = walkdir::WalkDir::new(self.state())
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| fs::read(entry.path()).ok());
+        files.into_iter().any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
+    }
+}
+
+/// The strings in one field of each element.
+pub fn field(elements: &Value, name: &str) -> Vec<String> {
+    elements
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|element| element[name].as_str().unwrap().to_owned())
+        .collect()
+}
