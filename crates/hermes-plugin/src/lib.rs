@@ -5,6 +5,7 @@
 mod api;
 mod chat;
 pub mod hermes;
+pub mod opencode;
 mod openspec;
 mod refresh;
 
@@ -21,6 +22,7 @@ pub fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, Failure>
         Some(("chat", verb)) => chat::call(verb, arguments, lent),
         Some(("hermes", verb)) => hermes::call(verb, arguments, lent),
         Some(("openspec", verb)) => openspec::call(verb, arguments, lent),
+        Some(("opencode", verb)) => opencode::call(verb, arguments, lent),
         _ => api::call(verb, arguments, lent),
     };
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {

@@ -1,0 +1,208 @@
+// What the plugin does, whichever OpenCode it runs in.
+
+import { describe } from "../error.js";
+import { call, callSync, type LentModel } from "../native.js";
+
+/** Set in the model's shell, where an OpenCode that the model starts inherits it. */
+export const MODEL_SHELL_VARIABLE = "HERMES_REFLECT_MODEL_SHELL";
+
+/** `opencode run` has exited by then, so it never claims a batch that it could not finish. */
+const WEEKLY_CHECK_DELAY_MS = 3_000;
+const WEEKLY_CHECK_INTERVAL_MS = 3_600_000;
+/** How long the host's exit waits for cancelled work to save what it has. */
+const SHUTDOWN_PATIENCE_MS = 2_000;
+
+export interface ModelChoice {
+  providerID: string;
+  modelID: string;
+  variant?: string;
+}
+
+export interface Notice {
+  text: string;
+  level: "info" | "error";
+  /** Whether it calls for a desktop notification too. */
+  desktop?: boolean;
+}
+
+/** What differs between OpenCode 1.x and 2.x. */
+export interface Host {
+  directory: string;
+  /** False where the host exits with the turn, and background work would be lost. */
+  outlivesTurn(): boolean;
+  /** The session that the person types in: `session` itself, unless it is a subagent's. */
+  root(session: string): Promise<string>;
+  /** Lends the chosen model, or else the session's own. */
+  model(session: string, chosen: ModelChoice | null): Promise<LentModel>;
+  /** Tells the person. With `session`, the notice is the result of work that began there. */
+  announce(notice: Notice, session?: string): Promise<void>;
+}
+
+interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: { properties?: Record<string, object> };
+}
+
+export interface Tool extends ToolSpec {
+  run(input: unknown, session: string, signal: AbortSignal): Promise<string>;
+}
+
+/** The answer of `opencode.setup`. */
+interface Setup {
+  think: (ToolSpec & { guidance: string }) | null;
+  reflect: ToolSpec;
+  proposals: ToolSpec;
+  texts: { started: string; busy: string; relay: string };
+}
+
+export class Reflector {
+  readonly #host: Host;
+  readonly #shutdown = new AbortController();
+  readonly #work = new Set<Promise<unknown>>();
+  readonly #reflecting = new Set<string>();
+  #setup: Setup | undefined;
+  #lastWeeklyCheck: number | undefined;
+  /** Whether the person has been pointed to the queue, or has been to it. One reminder is enough. */
+  #knowsQueue = false;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  /** The tools for the model. None of them installs anything. */
+  tools(): Tool[] {
+    const setup = this.#setupIfUsable();
+    if (!setup) return [];
+    const tools: Tool[] = [
+      { ...setup.reflect, run: (_, session, signal) => this.reflect(session, signal) },
+      { ...setup.proposals, run: (input) => this.#text("opencode.proposals", { input }) },
+    ];
+    if (setup.think) {
+      tools.push({ ...setup.think, run: (input, session) => this.#text("opencode.think", { input, session }) });
+    }
+    return tools;
+  }
+
+  /** The `deep_think` tool's name and its section of the system prompt, unless it is off. */
+  think(): { name: string; guidance: string } | undefined {
+    return this.#setupIfUsable()?.think ?? undefined;
+  }
+
+  /** Tells the model what to do with a command's output. */
+  relayInstruction(): string {
+    return this.#setupIfUsable()?.texts.relay ?? "";
+  }
+
+  /** Starts reflecting and says so, or gives the result where it must not run in the background. */
+  async reflect(asker: string, signal?: AbortSignal): Promise<string> {
+    this.#knowsQueue = true;
+    try {
+      const { texts } = this.#requireSetup();
+      const session = await this.#host.root(asker);
+      if (this.#reflecting.has(session)) return texts.busy;
+      if (!this.#host.outlivesTurn()) {
+        const notice = await this.#track(this.#analyse(session, signal));
+        await this.#announce(notice);
+        return notice.text;
+      }
+      void this.#track(this.#analyse(session)).then((notice) => this.#announce(notice, session));
+      return texts.started;
+    } catch (error) {
+      await this.#announce(failure(error));
+      return describe(error);
+    }
+  }
+
+  /** Runs `/skill-refresh`. Only text that the person typed may come here. */
+  async review(typed: string): Promise<string> {
+    this.#knowsQueue = true;
+    const mayDecide = !process.env[MODEL_SHELL_VARIABLE];
+    return this.#text("opencode.review", { typed, may_decide: mayDecide }).catch(describe);
+  }
+
+  /** After a turn the person is present and their model is known: the time for the weekly batch. */
+  turnEnded(session: string): void {
+    const last = this.#lastWeeklyCheck;
+    if (last !== undefined && Date.now() - last < WEEKLY_CHECK_INTERVAL_MS) return;
+    this.#lastWeeklyCheck = Date.now();
+    const check = (): void => {
+      if (!this.#shutdown.signal.aborted) void this.#track(this.#checkWeekly(session));
+    };
+    setTimeout(check, WEEKLY_CHECK_DELAY_MS).unref();
+  }
+
+  async dispose(): Promise<void> {
+    this.#shutdown.abort();
+    const patience = new Promise((resolve) => setTimeout(resolve, SHUTDOWN_PATIENCE_MS).unref());
+    await Promise.race([Promise.allSettled(this.#work), patience]);
+  }
+
+  async #analyse(session: string, signal?: AbortSignal): Promise<Notice> {
+    this.#reflecting.add(session);
+    try {
+      return await this.#callWithModel<Notice>("opencode.reflect", session, signal);
+    } catch (error) {
+      return failure(error);
+    } finally {
+      this.#reflecting.delete(session);
+    }
+  }
+
+  async #checkWeekly(asker: string): Promise<void> {
+    const lent = { directory: this.#host.directory };
+    try {
+      const session = await this.#host.root(asker);
+      const report = await this.#callWithModel<Notice | null>("opencode.weekly", session);
+      if (report) {
+        void this.#announce(report, session);
+        if (report.desktop) await call("chat.notify", { text: report.text }, lent);
+      } else if (!this.#knowsQueue) {
+        const waiting = await call<Notice | null>("opencode.waiting", {}, lent);
+        if (waiting) await this.#announce(waiting);
+      }
+      this.#knowsQueue = true;
+    } catch (error) {
+      await this.#announce(failure(error));
+    }
+  }
+
+  async #callWithModel<T>(verb: string, session: string, interrupt?: AbortSignal): Promise<T> {
+    const { directory } = this.#host;
+    const signal = interrupt ? AbortSignal.any([interrupt, this.#shutdown.signal]) : this.#shutdown.signal;
+    const chosen = await call<ModelChoice | null>("opencode.model", {}, { directory });
+    return call<T>(verb, { session }, { directory, signal, model: await this.#host.model(session, chosen) });
+  }
+
+  async #text(verb: string, args: object): Promise<string> {
+    return this.#track(call<string>(verb, args, { directory: this.#host.directory }));
+  }
+
+  /** Never rejects: an unhandled rejection would end the host. */
+  async #announce(notice: Notice, session?: string): Promise<void> {
+    if (this.#shutdown.signal.aborted) return;
+    await this.#host.announce(notice, session).catch(() => undefined);
+  }
+
+  #track<T>(work: Promise<T>): Promise<T> {
+    this.#work.add(work);
+    return work.finally(() => this.#work.delete(work));
+  }
+
+  #requireSetup(): Setup {
+    return (this.#setup ??= callSync<Setup>("opencode.setup", {}, { directory: this.#host.directory }));
+  }
+
+  /** A failure here must not fail a turn. The commands and the weekly check meet it too, and report it. */
+  #setupIfUsable(): Setup | undefined {
+    try {
+      return this.#requireSetup();
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+function failure(error: unknown): Notice {
+  return { text: describe(error), level: "error" };
+}

@@ -1,0 +1,25 @@
+// How a notice is shown, and the channel that takes it from a 2.x server to its terminal.
+
+import type { Notice } from "./reflector.js";
+
+const DURATION_MS = 12_000;
+
+export interface Toast {
+  title: string;
+  message: string;
+  variant: Notice["level"];
+  duration: number;
+}
+
+export function toast({ text, level }: Notice): Toast {
+  return { title: "hermes-reflect", message: text, variant: level, duration: DURATION_MS };
+}
+
+const OBJECT = { type: "object" };
+
+/** A terminal calls `attach` when it starts, and shows each `toast` event. */
+export const CHANNEL = {
+  id: "opencode-hermes",
+  methods: { attach: { input: OBJECT, output: OBJECT } },
+  events: { toast: { schema: OBJECT } },
+};
