@@ -24,7 +24,10 @@ function buildAddon() {
     console.error("Building opencode-hermes needs cargo. Install Rust from https://rustup.rs and try again.");
     process.exit(1);
   }
-  const artifacts = messages.trim().split("\n").map((line) => JSON.parse(line));
+  const artifacts = messages
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   const { filenames } = artifacts.findLast(({ target }) => target?.name === "opencode_hermes");
   return filenames.find((name) => /\.(so|dylib|dll)$/.test(name));
 }

@@ -9,15 +9,7 @@ export type Kind = "workflow" | "domain" | "context" | "principle";
 export type Scope = "project" | "local" | "user";
 /** Where a proposal stands. `pending` and `stale` ones are in the review queue. */
 export type ProposalStatus =
-  | "pending"
-  | "stale"
-  | "waiting"
-  | "approved"
-  | "rejected"
-  | "dismissed"
-  | "merged"
-  | "superseded"
-  | "retired";
+  "pending" | "stale" | "waiting" | "approved" | "rejected" | "dismissed" | "merged" | "superseded" | "retired";
 
 /** The surroundings of an engine. */
 export interface EngineOptions {

@@ -43,7 +43,10 @@ for (const version of VERSIONS) {
     it("does not take their template from a subagent for a decision", async () => {
       const prompt = `${COMMANDS["skill-refresh"].template} keep 1`;
       const [tool, agent] = version === "1.x" ? ["task", "subagent_type"] : ["subagent", "agent"];
-      await server.say(session, `Call ${tool} ${JSON.stringify({ description: "Review", prompt, [agent]: "general" })}`);
+      await server.say(
+        session,
+        `Call ${tool} ${JSON.stringify({ description: "Review", prompt, [agent]: "general" })}`,
+      );
       assert.ok(model.of("conversation").some(({ last }) => last.endsWith(prompt)));
       assert.deepEqual(home.pending(), [RULE.title]);
     });

@@ -39,7 +39,10 @@ function engineWith(complete: Package.Provider["complete"]): Package.Engine {
 describe("Engine", () => {
   it("takes a transcript to an installed rule and back", async () => {
     const engine = engineWith(scripted);
-    assert.deepEqual((await engine.rounds(paths)).map(({ user }) => user), [RULE.said, SKILL.said]);
+    assert.deepEqual(
+      (await engine.rounds(paths)).map(({ user }) => user),
+      [RULE.said, SKILL.said],
+    );
     const report = await engine.reflect({ paths });
     assert.deepEqual([report.staged.length, report.model.name, report.failures], [2, "scripted", []]);
 
@@ -50,13 +53,19 @@ describe("Engine", () => {
     const { written } = await engine.approve([id], { hosts: ["opencode"], scope: "user" });
     assert.deepEqual(written, [join(home.config, "AGENTS.md")]);
     assert.ok(readFileSync(join(home.config, "AGENTS.md"), "utf8").includes(RULE.body));
-    assert.deepEqual((await engine.impact()).lessons.map((lesson) => lesson.id), [id]);
+    assert.deepEqual(
+      (await engine.impact()).lessons.map((lesson) => lesson.id),
+      [id],
+    );
 
     await engine.retire(id);
     await engine.undo();
     const { status, rating } = await engine.show(id);
     assert.deepEqual([status, rating], ["approved", 5]);
-    await engine.reject(report.staged.filter((other) => other !== id), "Too vague.");
+    await engine.reject(
+      report.staged.filter((other) => other !== id),
+      "Too vague.",
+    );
     const { pending, approved, rejected } = await engine.status();
     assert.deepEqual([pending, approved, rejected], [0, 1, 1]);
   });
@@ -109,7 +118,9 @@ describe("the hermes-reflect command", () => {
     const model = new ScriptedModel();
     test.after(() => model.stop());
     const options = ["--provider", "openai", "--model", "m1", "--base-url", await model.start()];
-    const command = spawn(join(installedPackage(), "dist/cli.js"), ["reflect", ...paths, ...options], { env: home.env });
+    const command = spawn(join(installedPackage(), "dist/cli.js"), ["reflect", ...paths, ...options], {
+      env: home.env,
+    });
     model.intercept = () => new Promise(() => command.kill("SIGINT"));
     assert.deepEqual(await once(command, "exit"), [130, null]);
   });
@@ -117,7 +128,10 @@ describe("the hermes-reflect command", () => {
 
 describe("a release", () => {
   it("finds its addon in the platform's package, and has no scripts", () => {
-    const [script, out] = [fileURLToPath(new URL("../../scripts/pack-release.mjs", import.meta.url)), join(home.root, "out")];
+    const [script, out] = [
+      fileURLToPath(new URL("../../scripts/pack-release.mjs", import.meta.url)),
+      join(home.root, "out"),
+    ];
     const options = { env: home.env, cwd: home.root, encoding: "utf8", stdio: "pipe" } as const;
     execFileSync(process.execPath, [script, join(installedPackage(), "native"), out], options);
     const tarballs = readdirSync(out).map((file) => join(out, file));
@@ -126,7 +140,11 @@ describe("a release", () => {
     const installed = join(home.root, "node_modules/opencode-hermes");
     assert.deepEqual(readdirSync(installed).toSorted(), ["LICENSE", "README.md", "dist", "package.json"]);
     assert.equal(JSON.parse(readFileSync(join(installed, "package.json"), "utf8")).scripts, undefined);
-    const output = execFileSync(join(home.root, "node_modules/.bin/hermes-reflect"), ["reflect", ...paths, "--json"], options);
+    const output = execFileSync(
+      join(home.root, "node_modules/.bin/hermes-reflect"),
+      ["reflect", ...paths, "--json"],
+      options,
+    );
     assert.equal(JSON.parse(output).rounds.total, 2);
   });
 });

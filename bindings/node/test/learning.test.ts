@@ -58,7 +58,10 @@ for (const version of VERSIONS) {
       await say('Call deep_think {"thought": "Check the lockfile first.", "phase": "plan"}');
       assert.equal(model.latest("conversation").last, "Thought recorded.");
       const thought = JSON.parse(home.cli(["think", "--json"]));
-      assert.deepEqual([thought.thought, thought.phase, thought.session], ["Check the lockfile first.", "plan", session]);
+      assert.deepEqual(
+        [thought.thought, thought.phase, thought.session],
+        ["Check the lockfile first.", "plan", session],
+      );
 
       await say('Call deep_think {"thought": " "}');
       assert.match(model.latest("conversation").last, /`thought`/);
@@ -138,7 +141,10 @@ for (const version of VERSIONS) {
       assert.equal(JSON.parse(home.cli(["status", "--json"])).runs.length, 1);
       await server.command(session, "reflect");
       await server.toast(/Nothing new/);
-      const scanned = model.of("analysis").slice(earlier).map(({ text }) => text.slice(text.indexOf("<transcript>")));
+      const scanned = model
+        .of("analysis")
+        .slice(earlier)
+        .map(({ text }) => text.slice(text.indexOf("<transcript>")));
       assert.ok(scanned.every((text) => !text.includes(RULE.said) && !text.includes("analysis request")));
     });
 
@@ -152,7 +158,10 @@ for (const version of VERSIONS) {
       await say("One more thing.");
       await server.kill();
       const stored = storedMessages(version, home);
-      assert.deepEqual(said.filter((words) => !stored.includes(JSON.stringify(words))), []);
+      assert.deepEqual(
+        said.filter((words) => !stored.includes(JSON.stringify(words))),
+        [],
+      );
     });
   });
 }

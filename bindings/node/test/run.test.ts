@@ -32,7 +32,10 @@ for (const version of VERSIONS) {
 
     it("stays out of a host that the command provider started", async () => {
       await run(version, home, ["Hello"], { HERMES_REFLECT_ANALYSIS: "1" });
-      assert.deepEqual(model.latest("conversation").tools.filter((name) => /hermes|think/.test(name)), []);
+      assert.deepEqual(
+        model.latest("conversation").tools.filter((name) => /hermes|think/.test(name)),
+        [],
+      );
     });
   });
 }

@@ -9,6 +9,8 @@ export interface Toast {
   message: string;
   variant: Notice["level"];
   duration: number;
+  /** Lets a 2.x terminal that shows another session offer to open this one. */
+  sessionID?: string;
 }
 
 export function toast({ text, level }: Notice): Toast {

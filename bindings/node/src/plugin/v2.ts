@@ -45,7 +45,7 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
       };
     },
     async announce(notice, sessionID) {
-      await channel.events.emit("toast", toast(notice));
+      await channel.events.emit("toast", { ...toast(notice), ...(sessionID && { sessionID }) });
       if (!sessionID) return;
       // Only a terminal shows toasts. A note reaches every client, but would steer a running turn.
       await context.session.wait({ sessionID });
@@ -62,7 +62,10 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
 
   const closed = new AbortController();
   // The stream fails only when the host is going away.
-  watchTurns(context, reflector, closed.signal).catch(() => undefined);
+  watchTurns(context, closed.signal, (session) => {
+    // A shared server also reports the turns of projects that have their own copy of the plugin, or none.
+    if (lastUsedModels.has(session)) reflector.turnEnded(session);
+  }).catch(() => undefined);
   return async () => {
     closed.abort();
     await reflector.dispose();
@@ -143,9 +146,9 @@ async function addTools(context: Context, reflector: Reflector): Promise<void> {
   });
 }
 
-async function watchTurns(context: Context, reflector: Reflector, signal: AbortSignal): Promise<void> {
+async function watchTurns(context: Context, signal: AbortSignal, ended: (session: string) => void): Promise<void> {
   for await (const { type, data } of context.event.subscribe({ signal })) {
-    if (type === "session.execution.succeeded") reflector.turnEnded(data.sessionID);
+    if (type === "session.execution.succeeded") ended(data.sessionID);
   }
 }
 

@@ -63,7 +63,12 @@ export class Home {
   /** Runs the package's `hermes-reflect` command and returns what it printed. */
   cli(args: string[], env: object = {}): string {
     const command = join(installation(), "node_modules/.bin/hermes-reflect");
-    return execFileSync(command, args, { cwd: this.project, env: { ...this.env, ...env }, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(command, args, {
+      cwd: this.project,
+      env: { ...this.env, ...env },
+      encoding: "utf8",
+      stdio: "pipe",
+    });
   }
 
   /** The titles of the proposals in the queue, sorted. */

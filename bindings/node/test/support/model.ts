@@ -25,9 +25,7 @@ export interface Request {
 }
 
 export type Answer =
-  | { text: string; finish?: string }
-  | { tool: string; input: string }
-  | { status: number; message: string };
+  { text: string; finish?: string } | { tool: string; input: string } | { status: number; message: string };
 
 export class ScriptedModel {
   readonly requests: Request[] = [];

@@ -126,7 +126,10 @@ class ServerV1 extends Server {
 
   async command(session: string, command: string, typed = ""): Promise<string> {
     const path = `/session/${session}`;
-    const { info } = await this.request<{ info: { parentID: string } }>(`${path}/command`, { command, arguments: typed });
+    const { info } = await this.request<{ info: { parentID: string } }>(`${path}/command`, {
+      command,
+      arguments: typed,
+    });
     const { parts } = await this.request<{ parts: { text: string }[] }>(`${path}/message/${info.parentID}`);
     return parts[0]?.text ?? "";
   }
