@@ -11,6 +11,7 @@ import { type Home, write } from "./support/home.js";
 import { numberOf, RULE, SKILL } from "./support/lessons.js";
 import { program, type Version, VERSIONS } from "./support/opencode.js";
 import { stage } from "./support/stage.js";
+import { eventually } from "./support/wait.js";
 
 const OLD_STATE = '{"analysed": ["ses_1"]}';
 
@@ -132,8 +133,12 @@ for (const version of VERSIONS) {
       assert.ok(!model.latest("conversation").system.includes(RULE.body));
 
       await server.command(session, "skill-refresh", `keep ${numberOf(RULE, list)} ${numberOf(SKILL, list)}`);
-      await server.say(await server.newSession(), "Add the colour library.");
-      assert.ok(model.latest("conversation").system.includes(RULE.body));
+      const nextRequestHasRule = async (): Promise<boolean> => {
+        await server.say(await server.newSession(), "Add the colour library.");
+        return model.latest("conversation").system.includes(RULE.body);
+      };
+      // 1.x reads the rules for each request; 2.x learns of the change from a file watcher.
+      assert.ok(await (version === "1.x" ? nextRequestHasRule() : eventually("the rule", nextRequestHasRule)));
     });
 
     it("never reflects on itself, or on a round twice", async () => {

@@ -39,7 +39,8 @@ for (const version of VERSIONS) {
       assert.deepEqual(model.of("analysis"), []);
     });
 
-    it("runs a week later over this host's sessions alone, and reports twice", async () => {
+    it("runs a week later over all of this host's projects, and no other host's", async () => {
+      home.enterProject("another");
       await turnAfter(8);
       const report = /Weekly batch: Staged 1 proposal.* tokens/;
       await server.toast(report);

@@ -1,4 +1,4 @@
-// A temporary home with one project, and an OpenCode config that reaches nothing but loopback.
+// A temporary home with a project, and an OpenCode config that reaches nothing but loopback.
 
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
@@ -23,7 +23,8 @@ export interface Config {
 
 export class Home {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "opencode-hermes-")));
-  readonly project = join(this.root, "project");
+  /** Where hosts and commands start. */
+  project = this.root;
   readonly config = join(this.root, ".config/opencode");
   readonly data = join(this.root, ".local/share/opencode");
   readonly settings = join(this.root, ".config/hermes-reflect/config.toml");
@@ -41,6 +42,11 @@ export class Home {
   };
 
   constructor() {
+    this.enterProject("project");
+  }
+
+  enterProject(name: string): void {
+    this.project = join(this.root, name);
     execFileSync("git", ["init", "--quiet", this.project], { env: this.env });
   }
 
