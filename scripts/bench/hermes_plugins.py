@@ -27,9 +27,10 @@ THOUGHT = (
 )
 
 # This includes the host's own search of the entry points, which it repeats for each plugin.
+# It leaves out the host's `commands` module, which a slash command needs but any chat imports.
 TIME_LOADING = """
 import json, time
-from hermes_cli import plugins
+from hermes_cli import commands, plugins
 load, seconds = plugins.PluginManager._load_plugin, {}
 def timed(manager, manifest):
     started = time.perf_counter()
