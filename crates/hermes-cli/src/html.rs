@@ -17,7 +17,11 @@ fn escape(text: &str) -> String {
 /// An element around text. All text reaches the page through here.
 fn element(tag: &str, class: &str, text: &str) -> String {
     let class = if class.is_empty() { String::new() } else { format!(" class=\"{class}\"") };
-    format!("<{tag}{class}>{}</{tag}>", escape(text))
+    let mut html = escape(text);
+    while html.matches('`').nth(1).is_some() {
+        html = html.replacen('`', "<code>", 1).replacen('`', "</code>", 1);
+    }
+    format!("<{tag}{class}>{html}</{tag}>")
 }
 
 /// A titled section, or nothing if it would be empty.

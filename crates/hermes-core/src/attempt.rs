@@ -74,8 +74,6 @@ pub fn error_line(output: &str) -> &str {
         .or_else(|| lines().find(|line| pattern!(r"(?i)\b(?:error|fail|invalid)").is_match(line)))
         .or_else(|| lines().next_back())
         .unwrap_or_default()
-        .trim_start_matches("<tool_use_error>")
-        .trim_end_matches("</tool_use_error>")
 }
 
 /// A failed command that later worked.

@@ -310,11 +310,12 @@ fn call_spans(attempt: &Attempt, retry: Option<&Retry>, limits: &Limits) -> Vec<
     }
     let mut spans = vec![Span { role, text }];
     if attempt.outcome == Outcome::Failed {
+        // A short output often has the cause on one line and its effect on the next.
         let output = clean(&call.output);
-        spans.push(Span {
-            role: Role::Error,
-            text: head_and_tail(&safe_line(error_line(&output)), limits.error),
-        });
+        let cause =
+            if output.len() <= limits.error * 3 / 2 { &output } else { error_line(&output) };
+        let text = head_and_tail(&safe_line(cause), limits.error * 3 / 2);
+        spans.push(Span { role: Role::Error, text });
     } else if limits.output > 0 && call.action == Action::Delegate {
         spans.push(Span {
             role: Role::Report,

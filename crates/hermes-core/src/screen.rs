@@ -132,7 +132,7 @@ pub fn warnings(text: &str) -> Vec<&'static str> {
 /// A path that is true of one machine only, such as one in a home folder.
 pub fn machine_path(text: &str) -> Option<&str> {
     let path = pattern!(
-        r#"(?:^|[^\w./-])((?:/Users/|/home/|/root/|/opt/homebrew/|[A-Za-z]:[\\/]+Users[\\/]+)[\w.-][^\s`'"]*)"#
+        r#"(?:^|[^\w./-])((?:/Users/|/home/|/root/|/opt/homebrew/|[A-Za-z]:[\\/]+Users[\\/]+)[^\s`'"]+)"#
     );
     Some(path.captures(text)?.get(1)?.as_str())
 }

@@ -21,7 +21,9 @@ pub struct Simple {
 impl Simple {
     /// The words from the program on, past assignments and `env`.
     fn invocation(&self) -> &[String] {
-        let assigns = |word: &String| word == "env" || pattern!(r"^\w+=").is_match(word);
+        let assigns = |word: &String| {
+            word == "env" || (word.contains('=') && pattern!(r"^\w+=").is_match(word))
+        };
         &self.words[self.words.iter().take_while(|word| assigns(word)).count()..]
     }
 
@@ -98,7 +100,10 @@ impl Splitter {
         self.end_word();
         let (mut written, mut words, mut target_follows) = (Vec::new(), Vec::new(), false);
         for (raw, value) in self.words.drain(..) {
-            let redirects = pattern!(r"^(?:[\d&]?>|<$|<<)").is_match(&raw);
+            let redirects = matches!(
+                raw.as_bytes(),
+                [b'>', ..] | [b'0'..=b'9' | b'&', b'>', ..] | b"<" | [b'<', b'<', ..]
+            );
             if !std::mem::replace(&mut target_follows, redirects && raw.ends_with(['>', '<']))
                 && !redirects
             {

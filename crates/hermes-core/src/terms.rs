@@ -1,6 +1,7 @@
 //! Compares short texts by what they say, in spaced scripts and in CJK.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
@@ -12,6 +13,8 @@ const FILLER: &str = "a about again all also always an and any anymore are as at
     just ll m make me must my never no not now of on only or our please prefer project rather re remember repo \
     repository s should so stop sure t than that the their them then there these they this those time to us use used \
     uses using ve was we were when whenever will with would you your";
+
+static FILLER_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
 
 const CJK_FILLER: &str = concat!(
     "以后|以後|今后|今後|从现在起|從現在起|从现在开始|從現在開始|一律|永远|永遠|总是|總是|始终|始終|记住|記住|务必|務必",
@@ -34,7 +37,7 @@ impl Terms {
         };
         let mut terms = BTreeSet::new();
         for word in text.split(|c: char| !c.is_alphanumeric() || is_cjk(c)) {
-            if !word.is_empty() && !FILLER.split(' ').any(|filler| filler == word) {
+            if !word.is_empty() && !FILLER_WORDS.contains(word) {
                 terms.insert(stemmer.stem(word).into_owned());
             }
         }

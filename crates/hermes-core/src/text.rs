@@ -13,13 +13,21 @@ pub const ELISION: &str = "[…]";
 /// Compiles a pattern that is a literal in this crate, once.
 macro_rules! pattern {
     ($source:expr) => {{
-        #[allow(clippy::expect_used, reason = "the pattern is a literal, which tests exercise")]
         static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
+            std::sync::LazyLock::new(|| $crate::text::compile($source));
         &*PATTERN
     }};
 }
 pub(crate) use pattern;
+
+/// Compiles with `\b`, `\d` and `\w` meaning ASCII. Their Unicode forms are far slower, and would
+/// find no word boundary in `用pnpm`.
+#[allow(clippy::expect_used, reason = "every pattern is a literal, which tests exercise")]
+pub(crate) fn compile(source: &str) -> regex::Regex {
+    let source =
+        source.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]");
+    regex::Regex::new(&source).expect("a valid pattern")
+}
 
 /// 24 hex digits that depend on every part and on where the parts end.
 pub fn fingerprint(parts: &[&str]) -> String {
@@ -53,7 +61,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// Transcript text made safe to shorten, send, store and show.
 pub fn clean(text: &str) -> String {
     // Control sequences go first: a colour code inside a key would hide it from the redactor.
-    redact(&printable(text)).into_owned()
+    redact(&printable(&text.replace("\r\n", "\n").replace('\r', "\n"))).into_owned()
 }
 
 /// The text with every run of white space as one space.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hermes_core::text::{counted, one_line, printable};
+use hermes_core::text::{counted, headline, one_line, printable};
 use hermes_reflect::{Decision, Evidence, Proposal, Status};
 use unicode_width::UnicodeWidthStr;
 
@@ -105,7 +105,7 @@ pub(super) fn quote(text: &mut Text, evidence: &Evidence, width: usize) {
         evidence.speaker.to_string(),
         date(evidence.time),
         evidence.host.to_string(),
-        one_line(&evidence.session),
+        headline(&evidence.session, 12),
     ];
     text.push(Tone::Faint, format!("  {}", source.join(" · ")));
     text.wrap(Tone::Plain, "    ", &evidence.quote, width);

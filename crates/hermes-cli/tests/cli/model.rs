@@ -102,7 +102,7 @@ fn a_dry_run_shows_the_exact_requests_and_stores_nothing() {
             .chat(1)
             .turn("Test it.")
             .ok("ls")
-            .ran("make", 2, "a\nerror: no rule\nb")
+            .ran("make", 2, &format!("{}error: no rule\nb", "a\n".repeat(200)))
             .ok("make all")
             .edit("src/a.c"),
     );

@@ -87,6 +87,16 @@ struct Attachment<'a> {
     prompt: Option<&'a RawValue>,
 }
 
+/// The bulky values that nothing reads: of a record, of its message, and of a content block.
+pub(super) fn is_unread(depth: usize, key: &[u8]) -> bool {
+    matches!(
+        (depth, key),
+        (1, b"data" | b"snapshot" | b"toolUseResult")
+            | (2, b"usage")
+            | (4, b"signature" | b"source" | b"thinking")
+    )
+}
+
 pub(super) struct ClaudeParser {
     rounds: Assembler,
     /// Hashes of uuids, call ids and dated texts: a file can replay its history under new uuids.
@@ -230,7 +240,8 @@ impl ClaudeParser {
         }
         let output = without_context(&text_of(block.content));
         if !REFUSALS.iter().any(|refusal| output.starts_with(refusal)) {
-            return self.rounds.result(id, Outcome::Failed, || output);
+            let cause = pattern!(r"^Exit code \d+\n|</?tool_use_error>").replace_all(&output, "");
+            return self.rounds.result(id, Outcome::Failed, || cause.into_owned());
         }
         self.rounds.result(id, Outcome::Rejected, String::new);
         if let Some((_, words)) = output.split_once("the user said:")
@@ -280,6 +291,9 @@ fn is_typed(text: &str) -> bool {
 
 /// The text without the reminders and editor context that the host wraps around it.
 fn without_context(text: &str) -> String {
+    if !text.contains("</system-reminder>") && !text.contains("</ide_") {
+        return text.trim().to_owned();
+    }
     let context = pattern!(concat!(
         r"(?s)<system-reminder>.*?</system-reminder>|<ide_opened_file>.*?</ide_opened_file>",
         r"|<ide_selection>.*?</ide_selection>|<ide_diagnostics>.*?</ide_diagnostics>"

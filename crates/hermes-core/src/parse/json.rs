@@ -1,9 +1,12 @@
 //! JSON as it is really found on disk.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use memchr::{memchr2, memmem};
+use memchr::{memchr, memmem};
 use serde::de::IgnoredAny;
+
+use super::Damage;
 
 /// How deeply a record may nest. Real ones stay under 30.
 pub const MAX_NESTING: usize = 120;
@@ -25,16 +28,16 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 fn lone_surrogates(bytes: &[u8]) -> Vec<usize> {
+    static ESCAPE: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new(b"\\u"));
     let unit = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
     };
     let mut lone = Vec::new();
     let mut paired_until = 0;
-    for at in memmem::find_iter(bytes, b"\\u") {
+    for at in ESCAPE.find_iter(bytes) {
         let Some(first @ 0xd800..=0xdfff) = unit(at) else { continue };
-        let escaped = bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-        if escaped || at < paired_until {
+        if is_escaped(bytes, at) || at < paired_until {
             continue;
         }
         if first < 0xdc00 && matches!(unit(at + 6), Some(0xdc00..=0xdfff)) {
@@ -46,35 +49,64 @@ fn lone_surrogates(bytes: &[u8]) -> Vec<usize> {
     lone
 }
 
-/// Whether brackets outside strings nest past the limit.
-pub(super) fn too_deep(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    if memchr::memchr2_iter(b'{', b'[', bytes).nth(MAX_NESTING).is_none() {
-        return false;
-    }
-    let (mut at, mut depth) = (0, 0usize);
-    while let Some(byte) = bytes.get(at) {
+/// The line with `null` for each value that `is_unread`, given its depth and key.
+///
+/// Most of a transcript is never read. This one pass checks the nesting and drops those values
+/// without decoding or validating them, which costs far less than having the parser skip them.
+pub(super) fn prune(
+    line: &[u8],
+    is_unread: impl Fn(usize, &[u8]) -> bool,
+) -> Result<Cow<'_, [u8]>, Damage> {
+    let (mut kept, mut kept_until) = (Vec::new(), 0);
+    let (mut at, mut depth, mut dropping_at) = (0, 0usize, None);
+    while let Some(&byte) = line.get(at) {
         at += 1;
         match byte {
-            b'{' | b'[' if depth == MAX_NESTING => return true,
+            b'"' => {
+                let start = at;
+                at = string_end(line, start);
+                let is_key = dropping_at.is_none() && line.get(at) == Some(&b':');
+                if is_key && is_unread(depth, &line[start..at - 1]) {
+                    kept.reserve(1024);
+                    kept.extend_from_slice(&line[kept_until..=at]);
+                    kept.extend_from_slice(b"null");
+                    (dropping_at, kept_until) = (Some(depth), line.len());
+                }
+            }
+            b'{' | b'[' if depth == MAX_NESTING => return Err(Damage::TooDeep),
             b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth = depth.saturating_sub(1),
-            b'"' => at = string_end(bytes, at),
+            b',' | b'}' | b']' => {
+                if dropping_at == Some(depth) {
+                    (dropping_at, kept_until) = (None, at - 1);
+                }
+                depth = depth.saturating_sub(usize::from(byte != b','));
+            }
             _ => {}
         }
     }
-    false
+    if kept.is_empty() {
+        return Ok(Cow::Borrowed(line));
+    }
+    kept.extend_from_slice(&line[kept_until..]);
+    Ok(Cow::Owned(kept))
 }
 
-fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(next) = bytes.get(at..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
-        at += next + 1;
-        if bytes[at - 1] == b'"' {
-            return at;
+fn string_end(bytes: &[u8], start: usize) -> usize {
+    let rest = &bytes[start..];
+    // Keys and most values are short, and a vector search takes longer to set up.
+    let near = rest.iter().take(16).position(|&byte| byte == b'"');
+    let mut next = near.or_else(|| memchr(b'"', rest));
+    while let Some(quote) = next {
+        if !is_escaped(rest, quote) {
+            return start + quote + 1;
         }
-        at += 1;
+        next = memchr(b'"', &rest[quote + 1..]).map(|further| quote + 1 + further);
     }
     bytes.len()
+}
+
+fn is_escaped(bytes: &[u8], at: usize) -> bool {
+    bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
 /// The whole records in a damaged line, and whether they are all that it holds.
@@ -132,7 +164,15 @@ mod tests {
 
     #[test]
     fn brackets_in_strings_are_not_nesting() {
-        assert!(too_deep(&"[".repeat(MAX_NESTING + 1)));
-        assert!(!too_deep(&format!(r#"{{"a":"\"{}"}}"#, "[".repeat(500))));
+        assert_eq!(prune(&[b'['; MAX_NESTING + 1], |_, _| false), Err(Damage::TooDeep));
+        let line = format!(r#"{{"a":"\"{}"}}"#, "[".repeat(500));
+        assert_eq!(prune(line.as_bytes(), |_, _| false).unwrap(), line.as_bytes());
+    }
+
+    #[test]
+    fn unread_values_become_null_at_their_depth_only() {
+        let line = br#"{"x": [1, {"x": "\\"}], "a": {"x": 2}, "b": "x", "x": 3}"#;
+        let pruned = prune(line, |depth, key| depth == 1 && key == b"x").unwrap();
+        assert_eq!(*pruned, *br#"{"x":null, "a": {"x": 2}, "b": "x", "x":null}"#);
     }
 }

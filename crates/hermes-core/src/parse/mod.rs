@@ -71,15 +71,14 @@ impl Transcript {
 
     /// Reads one line or record. On damage, whatever else the line held has still been read.
     pub fn feed(&mut self, line: &[u8], out: &mut Vec<Event>) -> Result<(), Damage> {
+        let is_claude = matches!(self.format, Some(Format::Claude(_)));
+        let pruned = json::prune(line, |depth, key| is_claude && claude::is_unread(depth, key))?;
+        if pruned.starts_with(b"{") && self.record(&decode(&pruned), out).is_ok() {
+            return Ok(());
+        }
         let line = decode(line);
         let line = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\0'));
         if line.is_empty() {
-            return Ok(());
-        }
-        if json::too_deep(line) {
-            return Err(Damage::TooDeep);
-        }
-        if line.starts_with('{') && self.record(line, out).is_ok() {
             return Ok(());
         }
         let (records, whole) = json::salvage(line);

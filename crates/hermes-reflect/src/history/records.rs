@@ -1,6 +1,6 @@
 //! Cuts a stream of bytes into records without holding more than one.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 
 /// The longest record. Real ones reach a few megabytes, with pasted images.
 pub(super) const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -15,16 +15,24 @@ pub(super) enum Next {
 /// Reads a line. The rest of one that is too long is skipped, unless it is endless.
 pub(super) fn next_line(input: &mut dyn BufRead, line: &mut Vec<u8>) -> io::Result<Next> {
     line.clear();
-    match input.take(MAX_RECORD_BYTES as u64 + 1).read_until(b'\n', line)? {
-        0 => Ok(Next::End),
-        length if length <= MAX_RECORD_BYTES => Ok(Next::Record),
-        _ if line.ends_with(b"\n") => Ok(Next::Record),
-        _ => {
-            let limit = 16 * MAX_RECORD_BYTES;
-            if input.take(limit as u64).skip_until(b'\n')? == limit {
-                return Err(io::Error::other(format!("a line is over {} MiB long", limit >> 20)));
-            }
-            Ok(Next::TooLong)
+    let mut length = 0;
+    loop {
+        let chunk = input.fill_buf()?;
+        // The standard library's own search is several times slower.
+        let end = memchr::memchr(b'\n', chunk);
+        let used = end.map_or(chunk.len(), |end| end + 1);
+        length += used;
+        if length <= MAX_RECORD_BYTES {
+            line.extend_from_slice(&chunk[..used]);
+        } else if length > 16 * MAX_RECORD_BYTES {
+            return Err(io::Error::other("a line is over 1 GiB long"));
+        }
+        input.consume(used);
+        match length {
+            _ if end.is_none() && used > 0 => {}
+            0 => return Ok(Next::End),
+            1..=MAX_RECORD_BYTES => return Ok(Next::Record),
+            _ => return Ok(Next::TooLong),
         }
     }
 }
