@@ -13,7 +13,8 @@ pub struct Attempt<'a> {
     pub call: &'a ToolCall,
     /// A shell call's commands that change something.
     pub commands: Vec<Simple>,
-    /// The call's outcome, or `Failed` where a pipe hid a failure that the output shows.
+    /// The call's outcome, but `Failed` where a pipe hid a failure that the output shows, and
+    /// `Unknown` for a command that was only started.
     pub outcome: Outcome,
 }
 
@@ -42,14 +43,23 @@ fn attempt(call: &ToolCall) -> Attempt<'_> {
         _ => false,
     };
     let hidden = unchecked && fatal_line().is_match(&call.output);
-    Attempt { call, commands, outcome: if hidden { Outcome::Failed } else { call.outcome } }
+    let only_started = call.outcome == Outcome::Ok
+        && ["Command running in background", "Background process started"]
+            .iter()
+            .any(|start| call.output.starts_with(start));
+    let outcome = match (hidden, only_started) {
+        (true, _) => Outcome::Failed,
+        (_, true) => Outcome::Unknown,
+        _ => call.outcome,
+    };
+    Attempt { call, commands, outcome }
 }
 
 /// Lines that a command that worked does not print.
 fn fatal_line() -> &'static regex::Regex {
     pattern!(concat!(
         r"(?m-u)^[ \t]*(?:(?:fatal|error|ERROR|panic)(?:\[\w+\])?:|\w*(?:Error|Exception):|FAIL(?:ED)?\b|--- FAIL",
-        r"|npm (?:ERR!|error)|Traceback \(|make(?:\[\d+\])?: \*\*\*|\*\* \w+ FAILED)|command not found|\b[1-9]\d* failed\b"
+        r"|npm (?:ERR!|error)|Traceback \(|make(?:\[\d+\])?: \*\*\*|\*\* \w+ FAILED)|command not found|Segmentation fault|: No such file or directory|: Permission denied|\b[1-9]\d* failed\b"
     ))
 }
 

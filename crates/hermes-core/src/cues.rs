@@ -4,19 +4,22 @@
 
 use crate::round::{Outcome, Round};
 use crate::speech::{passages, sentences};
+use crate::terms::Terms;
 use crate::text::pattern;
 
 /// Verbs that open an order to a coding agent.
-pub(crate) const VERBS: &str = "add|ask|avoid|be|build|call|check|commit|create|delete|deploy|do|document|edit|explain|\
-    follow|format|give|import|include|indent|install|keep|leave|lint|log|make|mention|merge|mock|name|open|pass|pin|\
-    place|prefer|prefix|push|put|read|rebase|remove|reply|respond|return|run|save|send|set|show|sign|sort|squash|start|\
-    stop|store|tell|test|treat|try|update|use|validate|verify|wait|wrap|write";
+pub(crate) const VERBS: &str = "add|annotate|ask|avoid|be|build|bump|call|check|commit|confirm|\
+    create|delete|deploy|do|document|edit|explain|follow|format|generate|give|handle|import|\
+    include|indent|install|keep|leave|lint|log|make|mention|merge|mock|modify|name|open|pass|pin|\
+    place|prefer|prefix|push|put|read|rebase|regenerate|remove|reply|respond|return|run|save|send|\
+    set|show|sign|sort|squash|start|stop|store|tell|test|touch|treat|try|update|use|validate|\
+    verify|wait|wrap|write";
 
 /// The sentence without the "no, " or "also, " that only ties it to the conversation.
 pub(crate) fn without_lead_in(sentence: &str) -> &str {
     let lead_in = pattern!(concat!(
         r"(?i)^(?:(?:no+|nope|ok|okay|yes|yeah|hey|ugh|hmm+|wait|wrong|stop|again|actually|first|btw|fyi|note|important|",
-        r"reminder|remember|thanks|great|good|by the way|one more thing|that['’]s wrong|like i said|i told you)\s*[,:;!.—–-]+\s*",
+        r"reminder|thanks|great|good|by the way|one more thing|that['’]s wrong|like i said|i told you)\s*[,:;!.—–-]+\s*",
         r"|(?:also|and|but|so|oh|please)\b[,:]?\s+|(?:不对|不對|不是|不行|错了|錯了|不|好的|好|另外|还有|還有|对了|對了|注意)[，,：:！]\s*)+"
     ));
     &sentence[lead_in.find(sentence).map_or(0, |found| found.end())..]
@@ -24,34 +27,54 @@ pub(crate) fn without_lead_in(sentence: &str) -> &str {
 
 /// Whether a sentence, without its lead-in, says that it holds beyond the task.
 pub(crate) fn is_lasting(sentence: &str) -> bool {
-    let always = pattern!(concat!(
-        r"(?i)(?:^|[,;:—] *|\b(?:we|please|must|should|to|and) )(?:always|never) (?:ever )?([a-z]+)",
-        r"|^(?:do not|don['’]?t) ever ([a-z]+)"
+    lasts_in_english(sentence) || lasts_in_chinese(sentence)
+}
+
+/// "Always" and "never" also report ("it always fails") and specify ("make it always return"), so
+/// they count only where they open an order.
+fn lasts_in_english(sentence: &str) -> bool {
+    let opening = pattern!(concat!(
+        r"(?i)^(?:(?:you (?:must|should|need to)|make sure (?:that )?(?:you|to)|(?:remember|be sure) to",
+        r"|i (?:want|need) you to) )?(?:always|never,? ever|never|(?:do not|don['’]?t) ever) ([a-z]+)"
     ));
-    let orders = always.captures_iter(sentence).filter_map(|found| found.get(1).or(found.get(2))).any(|verb| {
-        // "never mind", and "always fails" or "never worked", which report.
-        !pattern!(r"(?i)^(?:mind|again|the|an?|been|had|got|did|saw|seen|knew|thought|said|\w*[^e]ed|\w*[^su]s)$").is_match(verb.as_str())
-    });
-    let dated = pattern!(concat!(
-        r"(?i)\b(?:from now on|from here on|going forward|in (?:the )?future|as a rule|for future reference)\b"
+    let reports = pattern!(concat!(
+        r"(?i)^(?:mind|again|the|an?|been|had|got|did|saw|seen|heard|knew|thought|said|happy|nice|good|glad",
+        r"|\w{2,}[^eb]ed|used|\w*[^su]s)$"
     ));
     let order = pattern!(&format!(
-        r"(?i)(?:^|[,:] *|\b(?:on|forward|future|please|we|you to|must) )(?:{VERBS}|don['’]?t)\b"
+        r"(?ix) (?: ^[^:]*[,;—]\ * | ^(?:here\ )?we\ (?:must\ |should\ )? | \btell\ you:\ | \bplease\  ) (?:always|never)\ (?:{VERBS})\b
+        | ^(?:from\ (?:now|here)\ on|going\ forward|as\ a\ rule|rule:|remember:|(?:our|the)\ (?:convention|policy)\ (?:here\ )?is)
+        | ^(?:in\ (?:the\ )?future|next\ time|(?:before|after)\ (?:every|each)\ [^,]+),?\ (?:please\ )?(?:{VERBS}|don['’]?t)\b
+        | ^(?:{VERBS}|don['’]?t)\b.*(?:\b(?:from\ now\ on|going\ forward)|,\ ever[.!]?$)
+        | ^remember\ (?:that\ we|to\ .*\b(?:every|each|whenever))\b
+        | ^(?:every\ time|whenever|each\ time)\ you\ [^,]+,\ (?:please\ )?(?:{VERBS})\b
+        | ^i\ (?:never|always)\ (?:want|prefer)\b | ^i\ (?:\w+ly\ )?prefer\ .*\b(?:over|rather\ than)\b | ^prefer\b
+        | ^in\ this\ (?:repo|repository|project|codebase|team),?\ (?:we\ )?(?:only\ |always\ |never\ |don['’]?t\ )?(?:{VERBS})\b
+        | ^(?:we|this\ (?:repo|repository|project|codebase))\ (?:only\ |don['’]?t\ |do\ not\ )?uses?\ .*
+            (?:\bhere[.!]?$|,\ (?:not|never)\ |\bin\ this\ (?:repo|project|codebase))
+        | ^(?:[\w-]+\ )?[\w-]+s\ (?:must|should)\ (?:always|never)\b"
     ));
-    let habit = pattern!(&format!(
-        r"(?i)^(?:(?:every time|whenever|each time) you [^,]+, (?:please )?(?:{VERBS})|(?:i (?:\w+ly )?)?prefer) |{}|{}",
-        r"^in this (?:repo|repository|project|codebase|team),? (?:we |use |don|do not)",
-        r"^(?:we|this (?:repo|repository|project|codebase)) (?:only |don['’]?t |do not )?uses? .*(?:\bhere\b|, (?:not|never) |\bin this (?:repo|project|codebase))"
+    let incidental = pattern!(
+        r"(?i)\byou(?: are|['’]re) (?:ready|done)\b|\bprefer (?:the|option)\b|^the |, that['’]?s\b|\bwe (?:always|never) call\b"
+    );
+    let opens = opening.captures(sentence).is_some_and(|found| !reports.is_match(&found[1]));
+    opens || (order.is_match(sentence) && !incidental.is_match(sentence))
+}
+
+fn lasts_in_chinese(sentence: &str) -> bool {
+    let order = pattern!(concat!(
+        r"(?:^|[，,：:、 ]|[你请請们們但那])(?:以后|以後|今后|今後|往后|往後|下次)[^。]*(?:都|要|不|别|別|请|請|用|先|记得|記得|必须|必須|一下)",
+        r"|从现在(?:起|开始)|從現在(?:起|開始)|一律|^(?:请|請)?(?:记住|記住)[，,：:]",
+        r"|(?:永远|永遠|绝对|絕對)(?:不要|不许|不許|别|別|都要|要|先)|^(?:请|請)?(?:始终|始終)(?:要|使用|用)",
+        r"|每次[^。，]*[前后後完时時][^。，]*，?[^。，]*(?:都|务必|務必|先)|^(?:禁止|严禁|嚴禁)(?:使用|用|直接|提交|修改|在)",
+        r"|^(?:[这這]个|這個|本)(?:项目|專案|仓库|倉庫)[里裡中]?(?:使用|用|不用).*(?:不要|不用|而不是)|^我[们們]的(?:规范|規範|约定|約定)是"
     ));
-    let chinese = pattern!(concat!(
-        r"(?:^|[，,：:、 ]|[你请請们們但那])(?:以后|以後|今后|今後|往后|往後)[^。]*(?:都|要|不|别|別|请|請|用|先|记得|記得|必须|必須)",
-        r"|从现在(?:起|开始)|從現在(?:起|開始)|一律|^(?:请|請)?(?:记住|記住)|(?:永远|永遠|千万|千萬|绝对|絕對)(?:不要|不许|不許|别|別|都要|要)",
-        r"|(?:始终|始終|总是|總是|统一|統一)(?:要|使用|用)|每次[^。，]*[，]?(?:都要|都必须|都必須|务必|務必|都先)|^(?:禁止|严禁|嚴禁)"
+    // The same words also describe a fault, or put something off.
+    let incidental = pattern!(concat!(
+        r"再说|再說|可能|也许|也許|或许|或許|帮我|幫我|[查修]一下|坏了|壞了|报错|報錯|崩溃|崩潰|太慢",
+        r"|现在一律|現在一律|都[会會]|就不能"
     ));
-    orders
-        || (dated.is_match(sentence) && order.is_match(sentence))
-        || habit.is_match(sentence)
-        || chinese.is_match(sentence)
+    !sentence.is_ascii() && order.is_match(sentence) && !incidental.is_match(sentence)
 }
 
 /// Whether a sentence forbids something or chooses between ways of working.
@@ -64,14 +87,27 @@ pub(crate) fn is_constraint(sentence: &str) -> bool {
     .is_match(sentence)
 }
 
-/// Whether a message takes back something said before.
-pub(crate) fn retracts(message: &str) -> bool {
-    pattern!(concat!(
-        r"(?i)\b(?:never ?mind|nvm|scratch that|forget (?:that|what i said|about)|ignore (?:that|what i said)",
-        r"|changed my mind|i was wrong|take (?:that|it) back|go back to|on second thought)\b",
-        r"|算了|当我没说|當我沒說|收回|改主意|我说错了|我說錯了"
-    ))
-    .is_match(message)
+/// A sentence that takes something back.
+pub(crate) enum Retraction {
+    /// It takes back whatever was said last.
+    Last,
+    /// It takes back what was said about this.
+    About(Terms),
+}
+
+/// What a sentence takes back, if anything.
+pub(crate) fn retraction(sentence: &str) -> Option<Retraction> {
+    let reversal = pattern!(r"(?i)^(?:actually|wait|sorry),? no\b|^不[对對][，,]\s*[还還]是");
+    let cue = pattern!(concat!(
+        r"(?i)(?:actually,? )?\b(?:never ?mind|nvm|scratch that|(?:forget|ignore) (?:that|what i said|about|my)|disregard",
+        r"|changed my mind|i was wrong|take (?:that|it) back|go back to|on second thoughts?)\b",
+        r"|(?:^|[，,。 ])算了|当我没说|當我沒說|收回|改主意|我说错了|我說錯了"
+    ));
+    if reversal.is_match(sentence) {
+        return Some(Retraction::Last);
+    }
+    let subject = Terms::of(&sentence[cue.find(sentence)?.end()..]);
+    Some(if subject.is_empty() { Retraction::Last } else { Retraction::About(subject) })
 }
 
 fn corrects(message: &str) -> bool {

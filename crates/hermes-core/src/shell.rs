@@ -7,6 +7,9 @@ const READ_ONLY: &str = "[ awk basename cat cd column cut date df diff dirname d
     grep head jq less ls lsof nl popd printenv printf ps pushd pwd readlink realpath rg sed set sleep sort stat tail \
     tee test tr tree true type uname uniq wc which whoami xargs xxd yq do done for if then else fi while";
 
+/// Trailing flags that only shape what a command prints, and that a lesson may leave out.
+const OUTPUT_FLAGS: &str = "(?: (?:--jq|--json|--paginate|--quiet|--silent|--verbose)(?: .*)?)?";
+
 /// One program with its arguments.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Simple {
@@ -183,7 +186,7 @@ pub fn is_instance(written: &Simple, ran: &Simple) -> bool {
     let joined = written.words.join(" ");
     let literals: Vec<String> = placeholder.split(&joined).map(regex::escape).collect();
     written.program() == ran.program()
-        && regex::Regex::new(&format!("(?s)^{}$", literals.join(".+")))
+        && regex::Regex::new(&format!("(?s)^{}{OUTPUT_FLAGS}$", literals.join(".+")))
             .is_ok_and(|shape| shape.is_match(&ran.words.join(" ")))
 }
 

@@ -17,11 +17,20 @@ fn looks_like_output(line: &str) -> bool {
         r"  \[?\d{2}:\d{2}:\d{2} | \[?\d{4}-\d\d-\d\d[T\ ]\d | [$❯➜⎿⏺●│┃✓✗×]\s",
         r"| (?:fatal|error|warning|remote|hint|panic|npm\ (?:ERR!|WARN|error))(?:\[\w+\])?[:\ ]\s*\S.*(?:$)",
         r"| (?:ERROR|WARN|INFO|DEBUG|FAILED|FAIL)\b | \[(?:error|warn|info|debug)\] | \w*(?:Error|Exception):\s",
-        r#"| Traceback\ | File\ ".*",\ line\ \d | at\ .*[:(]\d+ | [\w./-]+\.\w+:\d+[:\ ]"#,
+        r#"| Traceback\ | File\ ".*",\ line\ \d | at\ .*[:(]\d+ | [\w./-]+\.\w+:\d+:"#,
         r"| diff\ --git\ | @@\ | [{}\]]+[,;]?$ )"
     ))
     .is_match(line)
         && !pattern!(r"^\s*(?:error|warning|remote|hint|panic|fatal) [a-z]").is_match(line)
+}
+
+fn introduces_material(line: &str) -> bool {
+    line.trim_end().ends_with([':', '：'])
+        && pattern!(concat!(
+            r"(?i)\b(?:summari[sz]e|translate|proofread|prompt|printed|prints|says|wrote|article|post|email|review",
+            r"|output|found|log|message)\b|翻译|翻譯|总结|總結|[这這]段|文章|提示词|提示詞|资料|資料"
+        ))
+        .is_match(line)
 }
 
 /// The message as alternating typed and pasted passages.
@@ -37,13 +46,20 @@ pub fn passages(message: &str) -> Vec<Passage> {
         fenced ^= fences % 2 == 1;
     }
     // A log has plain sentences in it too, so all from its first line to the end of its last
-    // paragraph is pasted.
+    // paragraph is pasted. A single line of output may be followed straight by a comment.
     let output = |index: &usize| !pasted[*index] && looks_like_output(lines[*index]);
     let (first, last) = ((0..lines.len()).find(output), (0..lines.len()).rfind(output));
     if let (Some(first), Some(last)) = (first, last) {
-        let end =
-            (last..lines.len()).find(|&at| lines[at].trim().is_empty()).unwrap_or(lines.len());
+        let paragraph_end = (last..lines.len()).find(|&at| lines[at].trim().is_empty());
+        let end = if first == last { last + 1 } else { paragraph_end.unwrap_or(lines.len()) };
         pasted[first..end].fill(true);
+    }
+    // Unmarked material has no visible end, so all that follows its introduction is pasted.
+    let introduction = (0..lines.len()).find(|&at| !pasted[at] && introduces_material(lines[at]));
+    let material =
+        introduction.and_then(|at| (at + 1..lines.len()).find(|&at| !lines[at].trim().is_empty()));
+    if let Some(start) = material.filter(|&start| !pasted[start]) {
+        pasted[start..].fill(true);
     }
     let mut passages: Vec<Passage> = Vec::new();
     for (line, pasted) in lines.into_iter().zip(pasted) {
@@ -73,9 +89,9 @@ pub fn sentences(passage: &str) -> Vec<&str> {
     for line in passage.lines() {
         let mark = pattern!(r"^\s*(?:[-*•]|\d+[.)])\s+").find(line).map_or(0, |mark| mark.end());
         let line = line[mark..].trim_end_matches(['\\', ' ']);
-        let (mut start, mut in_code) = (0, false);
+        let (mut start, mut quoted) = (0, false);
         for (at, c) in line.char_indices() {
-            in_code ^= c == '`';
+            quoted ^= matches!(c, '`' | '"' | '“' | '”' | '「' | '」');
             let end = at + c.len_utf8();
             let abbreviation =
                 || ["e.g.", "i.e.", "vs.", ".."].iter().any(|a| line[..end].ends_with(a));
@@ -83,7 +99,7 @@ pub fn sentences(passage: &str) -> Vec<&str> {
                 || (matches!(c, '.' | '!' | '?')
                     && line[end..].starts_with(' ')
                     && !abbreviation());
-            if stops && !in_code {
+            if stops && !quoted {
                 sentences.push(line[start..end].trim());
                 start = end;
             }

@@ -36,7 +36,10 @@ impl Terms {
             pattern!(CJK_FILLER).replace_all(&lower, " ").into_owned()
         };
         let mut terms = BTreeSet::new();
-        for word in text.split(|c: char| !c.is_alphanumeric() || is_cjk(c)) {
+        for word in
+            text.split(|c: char| !(c.is_alphanumeric() || matches!(c, '+' | '#')) || is_cjk(c))
+        {
+            let word = word.trim_start_matches(['+', '#']);
             if !word.is_empty() && !FILLER_WORDS.contains(word) {
                 terms.insert(stemmer.stem(word).into_owned());
             }
@@ -78,6 +81,13 @@ impl Terms {
         self.0.iter().map(String::as_str).collect::<Vec<_>>().join(" ")
     }
 
+    /// A CJK word gives up to three pairs.
+    fn differs_by_a_word(&self, other: &Self) -> bool {
+        [self.without(other), other.without(self)].iter().all(|own| {
+            (1..=if own.0.iter().all(|term| term.is_ascii()) { 1 } else { 3 }).contains(&own.len())
+        })
+    }
+
     fn without(&self, other: &Self) -> Self {
         Self(self.0.difference(&other.0).cloned().collect())
     }
@@ -90,6 +100,8 @@ pub struct Stance {
     pub terms: Terms,
     wanted: Terms,
     unwanted: Terms,
+    /// In "use X for Y", X and Y.
+    choice: Option<(Terms, Terms)>,
 }
 
 impl Stance {
@@ -97,12 +109,18 @@ impl Stance {
     pub fn of(text: &str) -> Self {
         let negated = pattern!(concat!(
             r"(?i)(?:\b(?:never|not|no longer|avoid|stop|instead of|rather than|don['’]?t)\b",
-            r"|不要|不能|不准|不许|不許|不用|不再|禁止|而不是|别|別)(?:[^,;:.!，。；！\n]|[.:]\S)*"
+            r"|不要|不能|不准|不许|不許|不用|不再|禁止|而不是|(?:^|[^级級分区區特类類识識个個性差告])[别別])(?:[^,;:.!，。；！\n]|[.:]\S)*"
         ));
+        // "Never X without Y" asks for Y and forbids nothing outright.
+        let text =
+            &*pattern!(r"(?i)\b(?:never|do not|don['’]?t)\b([^,;.]*\b(?:without|unless|until)\b)")
+                .replace_all(text, "$1");
         let unwanted: Vec<&str> = negated.find_iter(text).map(|clause| clause.as_str()).collect();
         let (wanted, unwanted) =
             (Terms::of(&negated.replace_all(text, " ")), Terms::of(&unwanted.join(" ")));
+        let choice = pattern!(r"(?i)\buse (\S+) (?:for|as) ([^,;.]+)").captures(text);
         Self {
+            choice: choice.map(|found| (Terms::of(&found[1]), Terms::of(&found[2]))),
             terms: Terms::of(text),
             wanted: wanted.without(&unwanted),
             unwanted: unwanted.without(&wanted),
@@ -122,12 +140,17 @@ impl Stance {
         let swapped = self.unwanted.shared(&other.wanted) > 0
             && other.unwanted.shared(&self.wanted) > 0
             && self.terms.likeness(&other.terms) >= 0.4;
-        swapped || forbids(self, other) || forbids(other, self)
+        let other_choice = self.choice.as_ref().zip(other.choice.as_ref()).is_some_and(|(a, b)| {
+            let both_wanted = a.0.shared(&self.wanted) > 0 && b.0.shared(&other.wanted) > 0;
+            both_wanted && a.0.shared(&b.0) == 0 && a.1 == b.1 && !a.1.is_empty()
+        });
+        swapped || other_choice || forbids(self, other) || forbids(other, self)
     }
 
     /// Whether `other` already says what this says.
     ///
-    /// In a short text one word is the whole difference ("fmt" or "clippy"), so all must be there.
+    /// One word can be the whole difference ("fmt" or "clippy"), so a short text must be there
+    /// whole, and a long one must not merely have a word exchanged.
     pub fn is_said_by(&self, other: &Self) -> bool {
         let (covered, likeness) =
             (self.terms.covered_by(&other.terms), self.terms.likeness(&other.terms));
@@ -138,8 +161,12 @@ impl Stance {
             0 => false,
             1 => likeness >= 0.6,
             2..=6 => covered >= 1.0,
-            _ => covered >= 0.8 || likeness >= 0.72,
+            _ => {
+                (covered >= 0.8 || likeness >= 0.72) && !self.terms.differs_by_a_word(&other.terms)
+            }
         };
+        // A prohibition is not said by a text that only mentions its subject.
+        let said = said && (!self.wanted.is_empty() || self.unwanted.shared(&other.unwanted) > 0);
         (said || (same_choice && likeness >= 0.5)) && !self.opposes(other)
     }
 }
@@ -176,7 +203,26 @@ mod tests {
     }
 
     #[test]
+    fn one_word_sets_long_rules_apart() {
+        let quotes = "Always put single quotes in Python files under the backend's src folder";
+        assert!(!said(quotes, &quotes.replace("single", "double")));
+        assert!(!said("代码注释和提交信息一律用英文来写", "代码注释和提交信息一律用中文来写"));
+        assert!(!said("Always write C++", "Always write C#"));
+        assert!(!said("Never use the legacy service.", "The legacy service uses npm."));
+    }
+
+    #[test]
+    fn agreement_in_other_words_is_no_conflict() {
+        assert!(!opposed(
+            "Never commit without running tests.",
+            "Always run tests before you commit."
+        ));
+        assert!(!opposed("日志级别一律用 info", "日志一律用 info 级别"));
+    }
+
+    #[test]
     fn reversals_conflict() {
+        assert!(opposed("Always use tabs for indentation.", "Use spaces for indentation."));
         assert!(opposed("Use pnpm, never npm.", "Use npm, never pnpm."));
         assert!(opposed("Always squash commits.", "Never squash commits."));
         assert!(opposed("以后不要提交锁文件", "一律提交锁文件"));

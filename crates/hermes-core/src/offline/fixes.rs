@@ -49,14 +49,24 @@ fn error_key(error: &str) -> String {
     one_line(&variable.replace_all(error, "_")).to_lowercase()
 }
 
-/// The commands of a call, redacted; `None` if they are too long or secret to be put in a rule.
+/// The commands of a call, redacted; `None` if they cannot be put in a rule as they are.
 pub(super) fn presentable(attempt: &Attempt) -> Option<Vec<Simple>> {
     let script = &attempt.call.subject;
     let fits = script.len() <= 4 * MAX_COMMAND_BYTES && !script.contains("<<");
     let mut commands = shell::split(&clean(fits.then_some(script)?));
+    // Alone, a command would lack the folder that it ran in, or its input.
+    let moves = |c: &Simple| {
+        c.program() == "cd"
+            && !c.text.contains([':', '~'])
+            && !c.words.iter().any(|word| word.starts_with('/'))
+    };
+    if commands.iter().any(moves) {
+        return None;
+    }
     commands.retain(|command| !command.is_read_only());
     let fine = |c: &Simple| {
-        c.text.len() <= MAX_COMMAND_BYTES
+        !script.contains(&format!("| {}", c.text))
+            && c.text.len() <= MAX_COMMAND_BYTES
             && !c.text.contains(['\n', '`'])
             && !c.text.contains("[REDACTED]")
     };
@@ -85,10 +95,14 @@ fn fix(retry: &Retry, attempts: &[Attempt]) -> Option<Fix> {
             (Remedy::Argument(clean(argument)), head(&first.text, MAX_COMMAND_BYTES))
         }
         (None, &[step]) if retry.added.is_empty() && retry.removed.is_empty() => {
+            attempts[step]
+                .commands
+                .iter()
+                .find(|command| command.is_notable() || command.program() == "cp")?;
             let step = script(&attempts[step])?;
             (Remedy::First(step.clone()), step)
         }
-        (None, []) if !retry.added.is_empty() || !retry.removed.is_empty() => {
+        (None, []) if keeps_its_target(retry, &attempts[retry.failed]) => {
             script(&attempts[retry.failed])?;
             let proof = script(worked)?;
             (Remedy::Change(retry.added.clone(), retry.removed.clone()), proof)
@@ -98,6 +112,19 @@ fn fix(retry: &Retry, attempts: &[Attempt]) -> Option<Fix> {
     // Asking for permission stays a request; deleting or disarming must not become a habit.
     let asks = matches!(&remedy, Remedy::Argument(argument) if is_escalation(argument));
     (asks || warnings(&format!("{remedy:?} {proof}")).is_empty()).then_some(Fix { remedy, proof })
+}
+
+/// Whether a retry does the same job in another way, rather than another job.
+fn keeps_its_target(retry: &Retry, failed: &Attempt) -> bool {
+    let is_means = |word: &String| {
+        word.starts_with('-')
+            || word.contains('=')
+            || failed.commands.iter().any(|c| c.words.first() == Some(word))
+    };
+    let names_a_file =
+        |word: &String| word.contains('/') && !word.contains(['=', ':']) && !word.contains("bin/");
+    let changed = !retry.added.is_empty() || !retry.removed.is_empty();
+    changed && retry.removed.iter().all(is_means) && !retry.added.iter().any(names_a_file)
 }
 
 fn is_escalation(argument: &str) -> bool {
@@ -115,6 +142,9 @@ pub(super) fn sight(attempts: &[Attempt], place: &Place, chinese: bool) -> Vec<S
             .iter()
             .find(|retry| retry.failed == index)
             .and_then(|retry| fix(retry, attempts));
+        // A failed test is about the code, and a command that then passes has only avoided it.
+        let fix =
+            fix.filter(|_| !pattern!(r"(?i)assert|expected|snapshot|\d+ failed").is_match(&error));
         let key = error_key(&error);
         (key.len() >= 12).then(|| {
             Sighting::new(

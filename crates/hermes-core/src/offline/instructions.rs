@@ -16,7 +16,7 @@ const MAX_SENTENCE_BYTES: usize = 300;
 
 /// Whether a sentence leans on the conversation, or limits itself to the task.
 fn is_bound(sentence: &str) -> bool {
-    let without_place = pattern!(r"(?i)\bthis (?:repo|repository|project|codebase|team|machine)\b|[这這][个個]?(?:项目|專案|仓库|倉庫)")
+    let without_place = pattern!(r"(?i)^(?:remember|make sure) that\b|\bthis (?:repo|repository|project|codebase|team|machine)\b|[这這][个個]?(?:项目|專案|仓库|倉庫)")
         .replace_all(sentence, "");
     // "Name it" means nothing alone; "when you add a table, name it…" does.
     let pronoun = pattern!(
@@ -25,7 +25,8 @@ fn is_bound(sentence: &str) -> bool {
     .find(&without_place);
     let has_subject = |found: regex::Match| Stance::of(found.as_str()).terms.len() >= 2;
     let task = pattern!(concat!(
-        r"(?i)\b(?:this|for now|right now|yet|today|tonight|above|below|just once|that (?:again|way|one))\b|#\d|:$",
+        r"(?i)\b(?:this|for now|right now|yet|today|tonight|just once|that (?:again|way|one))\b|(?:above|below)[.!]?$|#\d|:$",
+        r#"|[:：] *["“「]"#,
         r"|\[REDACTED\]|[这這]次|暂时|暫時|先不|今天|刚才|剛才|上面|：$"
     ));
     pronoun.is_some_and(|found| !has_subject(found)) || task.is_match(&without_place)
@@ -106,10 +107,16 @@ fn instruction(sentence: &str, position: usize, message: &str, place: &Place) ->
     }
     let stance = Stance::of(text);
     let rider_of = (!constrains).then(|| fingerprint(&[&one_line(message)]));
+    // These set the mode of one task, however often they are typed.
+    let mode = pattern!(concat!(
+        r"(?i)\b(?:anything|worry)\b|\b(?:write|change|edit|touch) (?:any |the )?(?:code|files)[,.!]|\btests (?:still )?pass",
+        r"|[改写寫动動](?:代码|代碼|程式)"
+    ));
+    if mode.is_match(&format!("{text}.")) {
+        return None;
+    }
     let enough = if constrains { 1 } else { 3 };
-    let routine = pattern!(
-        r"(?i)^(?:commit|push|open a|create a (?:pr|pull)|run the tests)|worry|\bplan is\b"
-    );
+    let routine = pattern!(r"(?i)^(?:commit|push|open a|create a (?:pr|pull)|run the tests)");
     (stance.terms.len() >= enough && (constrains || !routine.is_match(text))).then(|| {
         Sighting::new(
             &["words", &stance.key()],

@@ -12,9 +12,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::attempt::Attempt;
+use crate::cues::{Retraction, retraction};
 use crate::lesson::{Finding, Place, Quote, Speaker};
 use crate::round::{Action, Round};
-use crate::terms::Stance;
+use crate::speech::sentences;
+use crate::terms::Terms;
 use crate::text::{fingerprint, pattern};
 
 /// What was seen.
@@ -102,23 +104,30 @@ impl Observer {
             .tools
             .iter()
             .any(|call| call.action == Action::Edit && names_rules_file(&call.subject));
-        let asks_for_rules = round.worded().any(names_rules_file);
-        let retractions: Vec<Stance> =
-            round.worded().filter(|m| crate::cues::retracts(m)).map(Stance::of).collect();
+        let asks = pattern!(r"(?i)\b(?:add|note|put|record|save|update|write)\b|[加写寫记記]|更新");
+        let said: Vec<&str> = round.worded().flat_map(sentences).collect();
+        let asks_for_rules = said.iter().any(|text| names_rules_file(text) && asks.is_match(text));
+        let retractions: Vec<Retraction> = said.iter().copied().filter_map(retraction).collect();
         if edits_rules || !retractions.is_empty() {
             for &index in &self.instructions {
                 let sighting = &mut self.sightings[index];
-                let terms = Stance::of(sighting.words().unwrap_or_default()).terms;
+                let terms = Terms::of(sighting.words().unwrap_or_default());
                 let just_said = index >= self.previous_round;
                 sighting.void |= (just_said && edits_rules && asks_for_rules)
-                    || retractions.iter().any(|r| {
-                        (just_said && r.terms.len() <= 3) || terms.covered_by(&r.terms) >= 0.4
+                    || retractions.iter().any(|retraction| match retraction {
+                        Retraction::Last => just_said,
+                        Retraction::About(subject) => terms.covered_by(subject) >= 0.4,
                     });
             }
         }
         self.previous_round = self.sightings.len();
+        let afterthought =
+            said.last().filter(|last| matches!(retraction(last), Some(Retraction::Last)));
         for mut sighting in instructions::sight(round, place) {
-            sighting.void = edits_rules || asks_for_rules;
+            let withdrawn = afterthought
+                .zip(sighting.words())
+                .is_some_and(|(last, words)| !last.contains(words));
+            sighting.void = edits_rules || asks_for_rules || withdrawn;
             self.instructions.push(self.sightings.len());
             self.sightings.push(sighting);
         }

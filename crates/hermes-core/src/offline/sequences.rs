@@ -10,7 +10,8 @@ use crate::attempt::Attempt;
 use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
 use crate::round::{Action, Outcome};
 use crate::screen::warnings;
-use crate::text::headline;
+use crate::shell::Simple;
+use crate::text::{headline, pattern};
 
 const MAX_STEPS: usize = 5;
 
@@ -22,32 +23,49 @@ pub struct Sequence {
     chinese: bool,
 }
 
+/// Commands that follow each other with no edit or failure in between.
+#[derive(Default)]
+struct Stretch<'a> {
+    after_edit: bool,
+    /// What follows a failure is its remedy, not a routine.
+    after_failure: bool,
+    attempts: Vec<&'a Attempt<'a>>,
+}
+
+/// Whether a command can be part of a routine that is worth telling an agent about.
+fn is_step(command: &Simple) -> bool {
+    let ad_hoc = pattern!(concat!(
+        r"^(?:curl|wget|open|p?kill|killall|timeout)\b|^(?:python3?|node|ruby|perl|bash|sh) -[cep]\b",
+        r"|^(?:npm|pnpm|yarn|bun) (?:i|install|ci|start|(?:run )?dev)$"
+    ));
+    command.is_notable() && !ad_hoc.is_match(&command.text)
+}
+
 pub(super) fn sight(attempts: &[Attempt], place: &Place, chinese: bool) -> Vec<Sighting> {
-    let mut runs: Vec<(bool, Vec<&Attempt>)> = vec![(false, Vec::new())];
+    let (mut stretches, mut current) = (Vec::new(), Stretch::default());
     for attempt in attempts {
-        let notable = attempt.commands.iter().any(|command| command.is_notable());
-        let after_edit =
-            attempt.call.action == Action::Edit || runs.len() > 1 && runs[runs.len() - 1].0;
-        if attempt.call.action == Action::Edit || (notable && attempt.outcome != Outcome::Ok) {
-            runs.push((after_edit, Vec::new()));
-        } else if let Some((_, run)) = runs.last_mut().filter(|_| notable) {
-            run.push(attempt);
+        let (edits, steps) =
+            (attempt.call.action == Action::Edit, attempt.commands.iter().any(is_step));
+        if edits || (steps && attempt.outcome != Outcome::Ok) {
+            let next = Stretch {
+                after_edit: edits || current.after_edit,
+                after_failure: !edits,
+                attempts: Vec::new(),
+            };
+            stretches.push(std::mem::replace(&mut current, next));
+        } else if steps {
+            current.attempts.push(attempt);
         }
     }
     let mut sightings: Vec<Sighting> = Vec::new();
-    for (after_edit, run) in runs {
-        if run
-            .iter()
-            .flat_map(|attempt| &attempt.commands)
-            .filter(|command| command.is_notable())
-            .count()
-            < 2
-        {
+    for Stretch { after_edit, after_failure, attempts } in stretches.into_iter().chain([current]) {
+        let all = attempts.iter().flat_map(|attempt| &attempt.commands);
+        if after_failure || all.filter(|command| is_step(command)).count() < 2 {
             continue;
         }
-        let commands = run.into_iter().flat_map(|attempt| presentable(attempt).unwrap_or_default());
-        let mut steps: Vec<String> =
-            commands.filter(|command| command.is_notable()).map(|command| command.text).collect();
+        let commands =
+            attempts.into_iter().flat_map(|attempt| presentable(attempt).unwrap_or_default());
+        let mut steps: Vec<String> = commands.filter(is_step).map(|command| command.text).collect();
         steps.dedup();
         let windows = (2..=MAX_STEPS).flat_map(|length| steps.windows(length));
         for steps in

@@ -170,12 +170,12 @@ impl ClaudeParser {
     fn assistant(&mut self, record: &Record, message: &Message) {
         for block in &message.content.0 {
             match (&*block.kind, &block.text, &block.id) {
-                ("text", Some(text), _) if message.model.as_deref() != Some("<synthetic>") => {
-                    if !self.is_replay(record, text) {
-                        self.rounds.say(text);
-                        self.rounds
-                            .set_finished(message.stop_reason.as_deref() != Some("tool_use"));
-                    }
+                ("text", Some(text), _)
+                    if message.model.as_deref() != Some("<synthetic>")
+                        && !self.is_replay(record, text) =>
+                {
+                    self.rounds.say(text);
+                    self.rounds.set_finished(message.stop_reason.as_deref() != Some("tool_use"));
                 }
                 ("tool_use", _, Some(id)) if !self.is_replay(record, id) => {
                     let name = block.name.as_deref().unwrap_or_default();
@@ -266,10 +266,12 @@ impl ClaudeParser {
     fn queue_operation(&mut self, record: &Record) {
         let text = without_context(&text_of(record.content));
         match record.operation.as_deref() {
-            Some("enqueue") if is_typed(&text) && !text.starts_with(['/', '{']) => {
-                if !self.is_replay(record, &text) {
-                    self.rounds.queue(&text);
-                }
+            Some("enqueue")
+                if is_typed(&text)
+                    && !text.starts_with(['/', '{'])
+                    && !self.is_replay(record, &text) =>
+            {
+                self.rounds.queue(&text);
             }
             Some("popAll") => self.rounds.withdraw(&text),
             _ => {}

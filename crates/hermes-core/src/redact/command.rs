@@ -19,13 +19,14 @@ enum Place {
 }
 
 /// Flags that carry a password only for these programs; `mkdir -p` and `ssh -p` do not.
-const PASSWORD_FLAGS: [(&str, &[&str], Place); 9] = [
+const PASSWORD_FLAGS: [(&str, &[&str], Place); 10] = [
     ("mysql", &[" -p"], Place::Attached),
     ("mariadb", &[" -p"], Place::Attached),
     ("sshpass", &[" -p"], Place::Next),
     ("mongo", &[" -p "], Place::Next),
     (" login ", &[" -p "], Place::Next),
     ("redis-cli", &[" -a ", " --pass "], Place::Next),
+    (" secret set ", &[" --body ", " -b "], Place::Next),
     ("sqlcmd", &[" -P"], Place::Next),
     ("zip ", &[" -P "], Place::Next),
     ("curl ", &[" -u", " --user ", " --proxy-user "], Place::AfterUser),
@@ -36,6 +37,7 @@ pub(super) fn find(haystack: Haystack<'_>, spans: &mut Spans) {
         return;
     }
     spans.extend(haystack.starts_of("--").filter_map(|at| long_flag(haystack, at + 2)));
+    spans.extend(haystack.starts_of("echo ").filter_map(|at| piped_password(haystack.text, at)));
     for (program, flags, place) in PASSWORD_FLAGS {
         for at in haystack.starts_of(program) {
             let line = value::line_from(haystack.text, at);
@@ -47,6 +49,15 @@ pub(super) fn find(haystack: Haystack<'_>, spans: &mut Spans) {
             }));
         }
     }
+}
+
+/// `echo secret | docker login --password-stdin`.
+fn piped_password(text: &str, at: usize) -> Option<std::ops::Range<usize>> {
+    let (echo, reader) = value::line_from(text, at).split_once('|')?;
+    let reads_password =
+        ["--password-stdin", "--with-token", "sudo -S"].iter().any(|flag| reader.contains(flag));
+    let skipped = if echo.starts_with("echo -n ") { "echo -n " } else { "echo " };
+    reads_password.then(|| short_flag(text, at + skipped.len(), Place::Next))?
 }
 
 fn long_flag(haystack: Haystack<'_>, at: usize) -> Option<std::ops::Range<usize>> {

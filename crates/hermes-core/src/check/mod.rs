@@ -1,11 +1,14 @@
 //! Checks a lesson that a model wrote against the text that the model was sent.
 
+mod commands;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::excerpt::{Excerpt, Role};
-use crate::lesson::{Finding, Kind, Place, Quote, Scope, Speaker};
-use crate::shell::{self, Simple};
+use self::commands::prove_commands;
+use crate::excerpt::{Excerpt, Role, Span};
+use crate::lesson::{Finding, Kind, Place, Quote, Scope};
+use crate::shell;
 use crate::speech::is_mostly_cjk;
 use crate::terms::Terms;
 use crate::text::{ELISION, headline, one_line, pattern};
@@ -92,6 +95,10 @@ pub enum Fault {
     NoGroundForWorkflow,
     #[error("the command `{0}` did not run and succeed in the cited sessions")]
     CommandNotProven(String),
+    #[error(
+        "it repeats an order from a tool's output or a pasted text, not the person's own words"
+    )]
+    ForeignOrder,
     #[error("its text is empty or too long")]
     Length,
 }
@@ -119,7 +126,8 @@ fn find<'a>(citation: &Citation, rounds: &'a [Sent]) -> Option<Found<'a>> {
     spans.into_iter().find_map(|(at, span)| {
         let speaker = span.role.speaker()?;
         let substantial = quote.len() >= 8 || (quote == span.text && !quote.is_empty());
-        (substantial && span.text.contains(quote)).then(|| Found {
+        let quote = verbatim(quote, &span.text).filter(|_| substantial)?;
+        Some(Found {
             sent,
             position: (index, at),
             role: span.role,
@@ -128,35 +136,37 @@ fn find<'a>(citation: &Citation, rounds: &'a [Sent]) -> Option<Found<'a>> {
     })
 }
 
-fn same_session(a: &Sent, b: &Sent) -> bool {
-    (a.place.host, &a.place.session) == (b.place.host, &b.place.session)
+/// The text's own words for a quote, which may leave out Markdown's marks.
+fn verbatim<'a>(quote: &str, text: &'a str) -> Option<&'a str> {
+    if let Some(at) = text.find(quote) {
+        return Some(&text[at..at + quote.len()]);
+    }
+    let is_mark = |c: char| matches!(c, '*' | '`');
+    let bare = quote.replace(is_mark, "");
+    let start = text.replace(is_mark, "").find(&bare).filter(|_| bare.len() >= 8)?;
+    let mut kept =
+        text.bytes().enumerate().filter(|(_, byte)| !is_mark(char::from(*byte))).skip(start);
+    let (first, _) = kept.next()?;
+    text.get(first..=kept.nth(bare.len() - 2)?.0)
 }
 
-/// The commands in a text's shell fences, and those in its inline code.
-fn commands(body: &str, worked: &[Simple]) -> (Vec<Simple>, Vec<Simple>) {
-    let fence = pattern!(r"(?ms)^[ \t]*```([\w-]*)[^\n]*\n(.*?)^[ \t]*```");
-    let is_shell = |language: &str| {
-        matches!(language, "" | "sh" | "bash" | "shell" | "zsh" | "console" | "powershell")
+/// Whether a lesson is an order that a tool or a pasted text gave, and the person did not.
+fn repeats_foreign_order(draft: &Draft, rounds: &[Sent]) -> bool {
+    let order =
+        pattern!(r"(?i)\b(?:always|never|you must|wants? you to)\b|一律|永远|永遠|必须|必須");
+    let terms = Terms::of(&draft.body);
+    let best = |wanted: &dyn Fn(&Span) -> bool| {
+        let spans = rounds.iter().flat_map(|sent| &sent.excerpt.spans).filter(|span| wanted(span));
+        spans.map(|span| terms.covered_by(&Terms::of(&span.text))).fold(0.0, f32::max)
     };
-    let scripts = fence.captures_iter(body).filter(|found| is_shell(&found[1]));
-    let prompt = pattern!(r"(?m)^\s*\$ ");
-    let fenced = scripts.flat_map(|found| shell::split(&prompt.replace_all(&found[2], "")));
-    let prose = fence.replace_all(body, "");
-    let common = pattern!(
-        "^(?:sudo|rm|git|gh|curl|wget|npm|npx|pnpm|yarn|bun|pip3?|uv|python3?|cargo|go|make|docker|kubectl|sh|bash)$"
-    );
-    let is_command = |command: &Simple| {
-        command.words.len() > 1
-            && (common.is_match(command.program())
-                || command.text.starts_with("./")
-                || worked.iter().any(|ran| ran.program() == command.program()))
-    };
-    let inline =
-        pattern!("`([^`\n]+)`").captures_iter(&prose).flat_map(|found| shell::split(&found[1]));
-    (
-        fenced.filter(|command| !matches!(command.program(), "cd" | "")).collect(),
-        inline.filter(is_command).collect(),
-    )
+    let foreign = best(&|span| {
+        matches!(span.role, Role::Output | Role::Error | Role::Pasted) && order.is_match(&span.text)
+    });
+    order.is_match(&draft.body) && foreign >= 0.5 && foreign > best(&|span| span.role == Role::User)
+}
+
+fn same_session(a: &Sent, b: &Sent) -> bool {
+    (a.place.host, &a.place.session) == (b.place.host, &b.place.session)
 }
 
 /// The lesson with its evidence, and the quotes that were dropped from it.
@@ -217,47 +227,6 @@ pub fn check(draft: &Draft, rounds: &[Sent]) -> Result<(Finding, Vec<Fault>), Fa
     Ok((finding, faults))
 }
 
-/// A quote of each of the lesson's commands, from a run that worked.
-fn prove_commands(draft: &Draft, cited: &[&Sent]) -> Result<Vec<Quote>, Fault> {
-    let runs = cited.iter().flat_map(|sent| {
-        sent.excerpt.worked.iter().flat_map(|text| shell::split(text)).map(move |ran| (sent, ran))
-    });
-    let (places, worked): (Vec<&&Sent>, Vec<Simple>) = runs.unzip();
-    let (fenced, inline) = commands(&draft.body, &worked);
-    let mentioned_by = |command: &Simple, roles: &[Role]| {
-        let mut spans = cited.iter().flat_map(|sent| &sent.excerpt.spans);
-        spans.any(|span| roles.contains(&span.role) && span.text.contains(&command.text))
-    };
-    let mut proofs = Vec::new();
-    let all = fenced
-        .iter()
-        .map(|command| (command, true))
-        .chain(inline.iter().map(|command| (command, false)));
-    for (command, is_step) in all {
-        if let Some(run) = worked.iter().position(|ran| shell::is_instance(command, ran)) {
-            proofs.push(Quote {
-                place: places[run].place.clone(),
-                speaker: Speaker::Tool,
-                text: worked[run].text.clone(),
-            });
-            continue;
-        }
-        // Prose may name a command to warn against it, and a rule may repeat the person's command.
-        let excused = match (draft.kind, is_step) {
-            (Kind::Workflow, true) => false,
-            (Kind::Workflow, false) => {
-                mentioned_by(command, &[Role::User, Role::Failed, Role::Refused, Role::Ran])
-            }
-            (_, true) => mentioned_by(command, &[Role::User]),
-            (_, false) => true,
-        };
-        if !excused {
-            return Err(Fault::CommandNotProven(headline(&command.text, 80)));
-        }
-    }
-    Ok(proofs)
-}
-
 fn ground(
     draft: &Draft,
     found: &[Found],
@@ -268,8 +237,9 @@ fn ground(
     let terms = Terms::of(&text);
     // A real quote about something else is no evidence. Across scripts that cannot be told.
     let relevant = |f: &&Found| {
-        Terms::of(&f.quote.text).shared(&terms) > 0
-            || is_mostly_cjk(&f.quote.text) != is_mostly_cjk(&text)
+        let quoted = Terms::of(&f.quote.text);
+        quoted.shared(&terms) > 0
+            || (quoted.len() >= 2 && is_mostly_cjk(&f.quote.text) != is_mostly_cjk(&text))
     };
     let by = |roles: &'static [Role]| found.iter().filter(move |f| roles.contains(&f.role));
     let words = by(&[Role::User]).any(|f| relevant(&f));
@@ -306,5 +276,9 @@ fn ground(
             )
         }
     };
-    if holds { Ok(()) } else { Err(fault) }
+    match holds {
+        false => Err(fault),
+        true if repeats_foreign_order(draft, rounds) => Err(Fault::ForeignOrder),
+        true => Ok(()),
+    }
 }
