@@ -268,7 +268,8 @@ impl Engine {
             .map(|skipped| format!("{}: {}", skipped.path.display(), skipped.reason));
         let warnings = skipped.chain(read.warnings).collect();
         self.with_queue(|store, _| {
-            let records = store.records_with(Status::Approved)?;
+            let mut records = store.records_with(Status::Approved)?;
+            records.retain(Record::is_in_force);
             let (lessons, skills) = (lessons(store, &records)?, self.skills(store, &records)?);
             Ok(Impact {
                 advice: advice(&lessons, &skills),

@@ -74,9 +74,8 @@ impl Queue<'_> {
             let Plan { installation, notes } = self.plan(record, approval)?;
             let mut entry = self.entry("approve");
             decision.notes.extend(notes);
-            if let Some(old) = self.replaced_by(record)? {
+            if let Some(old) = self.replaced_by(record, &installation)? {
                 self.add_retirement(&old, &mut entry)?;
-                decision.notes.push(format!("Retired {}, which it contradicts.", old.id));
             }
             entry.changes.extend(installation.changes.iter().cloned());
             let edits = [
@@ -87,17 +86,27 @@ impl Queue<'_> {
             self.commit(step, &entry)?;
             decision.add(&entry);
         }
+        decision.ids = records.into_iter().map(|record| record.id).collect();
         decision.notes.extend(self.budget_warning(&decision.written)?);
         decision.notes.dedup();
         self.fill()?;
         Ok(decision)
     }
 
-    fn replaced_by(&self, record: &Record) -> Result<Option<Record>, Error> {
+    /// Our rule that this one contradicts, if this one goes wherever that is: one project's
+    /// exception does not remove a rule from all the others.
+    fn replaced_by(&self, record: &Record, new: &Installation) -> Result<Option<Record>, Error> {
         let Relation::Conflict { proposal: Some(id), .. } = &record.relation else {
             return Ok(None);
         };
-        Ok(self.store.records_with(Status::Approved)?.into_iter().find(|old| old.id == *id))
+        let is_covered = |old: &Installation| {
+            (new.scope == Scope::User || old.scope != Scope::User)
+                && old.hosts.iter().all(|host| new.hosts.contains(host))
+        };
+        let approved = self.store.records_with(Status::Approved)?;
+        Ok(approved
+            .into_iter()
+            .find(|old| old.id == *id && old.installed.as_ref().is_some_and(is_covered)))
     }
 
     pub(crate) fn plan(&self, record: &Record, approval: &Approval) -> Result<Plan, Error> {
@@ -159,19 +168,14 @@ impl Queue<'_> {
         {
             notes.push(format!("This lesson is about another agent, and may mislead {host}."));
         }
-        match &record.relation {
-            Relation::Conflict { path: Some(path), proposal: None, .. } => {
-                notes.push(format!(
-                    "The text that it contradicts stays in {}; remove that by hand.",
-                    path.display()
-                ));
-            }
-            Relation::Conflict { path: Some(_), proposal: Some(id), .. } => {
-                notes.push(format!("It replaces {id}."))
-            }
-            _ => {}
+        let installation = Installation { time: self.now, scope, hosts, changes };
+        if let Relation::Conflict { path: Some(path), .. } = &record.relation {
+            notes.push(match self.replaced_by(record, &installation)? {
+                Some(old) => format!("It replaces {}, which it contradicts.", old.id),
+                None => format!("The text that it contradicts stays in {}.", path.display()),
+            });
         }
-        Ok(Plan { installation: Installation { time: self.now, scope, hosts, changes }, notes })
+        Ok(Plan { installation, notes })
     }
 
     fn skill_changes(

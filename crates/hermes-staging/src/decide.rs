@@ -98,17 +98,33 @@ impl Queue<'_> {
     pub fn reject(&self, ids: &[String], reason: Option<&str>) -> Result<Decision, Error> {
         let reason =
             reason.map(|reason| headline(&clean(reason), 500)).filter(|reason| !reason.is_empty());
+        let records = self.undecided(ids, "rejected")?;
+        let superseded = self.store.records_with(Status::Superseded)?;
+        let mut revived = Vec::new();
         let entry = |record: &Record| {
             let edits = [
                 Edit::Status(record.status, Status::Rejected),
                 Edit::Reason(record.reason.clone(), reason.clone()),
             ];
-            self.entry_for("reject", &record.id, edits)
+            let mut entry = self.entry_for("reject", &record.id, edits);
+            if let Relation::Conflict { proposal: Some(id), .. } = &record.relation
+                && let Some(old) = superseded.iter().find(|old| old.id == *id)
+            {
+                let edits = [
+                    Edit::Status(old.status, Status::Pending),
+                    Edit::Reason(old.reason.clone(), None),
+                ];
+                entry.edits.extend(edits.map(|edit| (id.clone(), edit)));
+                revived.push(format!("{id}, which it contradicted, is pending again."));
+            }
+            entry
         };
-        self.decide(
-            "reject",
-            &self.undecided(ids, "rejected")?.iter().map(entry).collect::<Vec<_>>(),
-        )
+        let decision = self.decide("reject", &records.iter().map(entry).collect::<Vec<_>>())?;
+        Ok(Decision {
+            ids: records.into_iter().map(|record| record.id).collect(),
+            notes: revived,
+            ..decision
+        })
     }
 
     pub(crate) fn dismiss(&self, records: Vec<Record>) -> Result<(), Error> {
@@ -153,7 +169,9 @@ impl Queue<'_> {
             .iter()
             .flat_map(|other| other.signatures.clone())
             .filter(|s| !first.signatures.contains(s));
+        merged.fit_to_evidence();
         let edits = [
+            Edit::Reach((first.scope, first.hosts.clone()), (merged.scope, merged.hosts)),
             Edit::Text(clean(&first.text), clean(&merged.text)),
             Edit::Evidence(Vec::new(), added),
             Edit::Signatures(Vec::new(), signatures.collect()),

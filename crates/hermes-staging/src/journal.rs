@@ -1,7 +1,8 @@
 //! The decision log. A decision is recorded as intended, its files are written, and only then do
 //! its proposals change; undoing is a decision like any other.
 
-use hermes_core::lesson::Quote;
+use hermes_core::Host;
+use hermes_core::lesson::{Quote, Scope};
 use hermes_core::round::Millis;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,7 @@ pub(crate) enum Edit {
     Rating(Option<u8>, Option<u8>),
     Installed(Option<Installation>, Option<Installation>),
     Text(String, String),
+    Reach((Scope, Vec<Host>), (Scope, Vec<Host>)),
     /// Quotes to remove, and quotes to add.
     Evidence(Vec<Quote>, Vec<Quote>),
     /// Signatures to remove, and signatures to add.
@@ -32,6 +34,7 @@ impl Edit {
             Self::Reason(a, b) => Self::Reason(b, a),
             Self::Rating(a, b) => Self::Rating(b, a),
             Self::Installed(a, b) => Self::Installed(b, a),
+            Self::Reach(a, b) => Self::Reach(b, a),
             Self::Text(a, b) => Self::Text(b, a),
             Self::Evidence(a, b) => Self::Evidence(b, a),
             Self::Signatures(a, b) => Self::Signatures(b, a),
@@ -44,6 +47,7 @@ impl Edit {
             Self::Reason(_, reason) => record.reason = reason,
             Self::Rating(_, rating) => record.rating = rating,
             Self::Installed(_, installed) => record.installed = installed,
+            Self::Reach(_, reach) => (record.scope, record.hosts) = reach,
             Self::Text(_, text) => record.text = text,
             Self::Evidence(removed, added) => {
                 record.evidence.retain(|quote| !removed.contains(quote));

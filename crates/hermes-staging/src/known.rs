@@ -9,6 +9,7 @@ use hermes_core::terms::{Stance, Terms};
 use hermes_core::text::one_line;
 use hermes_core::{rules, text};
 
+use crate::project::same_project;
 use crate::record::Record;
 use crate::{Error, HostFolders, Status, Store, files};
 
@@ -79,9 +80,8 @@ impl Known {
 
     /// Whether it holds in any of the projects.
     pub(crate) fn applies_to(&self, projects: &[&str]) -> bool {
-        let name = |project: &str| project.rsplit(['/', '\\']).next().map(str::to_owned);
         self.project.as_ref().is_none_or(|own| {
-            projects.is_empty() || projects.iter().any(|other| name(other) == name(own))
+            projects.is_empty() || projects.iter().any(|other| same_project(other, own))
         })
     }
 

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use hermes_core::Host;
 use hermes_core::lesson::{Kind, Quote, Scope, Speaker};
 use hermes_core::round::Millis;
+use hermes_core::rules;
 use hermes_core::skill::Skill;
+use hermes_core::terms::Terms;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
@@ -116,6 +118,19 @@ impl Record {
             _ if self.is_skill() => Skill::read(&self.text, &self.name).body,
             _ => self.text.trim().to_owned(),
         }
+    }
+
+    /// Whether it is installed, and the person has not since deleted it by hand.
+    pub fn is_in_force(&self) -> bool {
+        let is_there = |change: &Change| match change {
+            Change::File { path, .. } => path.exists(),
+            Change::Rule { path, text, .. } => {
+                let entries = rules::block_entries(&std::fs::read(path).unwrap_or_default());
+                entries.iter().any(|entry| Terms::of(entry).likeness(&Terms::of(text)) >= 0.6)
+            }
+        };
+        let changes = self.installed.as_ref().map_or(&[][..], |installed| &installed.changes);
+        self.status == Status::Approved && (changes.is_empty() || changes.iter().any(is_there))
     }
 
     /// Greater for stronger evidence.

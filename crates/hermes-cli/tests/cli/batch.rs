@@ -40,11 +40,11 @@ fn a_history_over_four_hosts_gives_each_lesson_once() {
     let _writing = sandbox
         .chat(20)
         .turn("Prices are integer cents here!")
-        .into_opencode(&sandbox.home.join(OPENCODE));
+        .add_to_opencode(&sandbox.home.join(OPENCODE));
     sandbox
         .chat(30)
         .turn("Indent with spaces, not tabs, after all.")
-        .into_hermes(&sandbox.home.join(".hermes/profiles/work/state.db"));
+        .add_to_hermes(&sandbox.home.join(".hermes/profiles/work/state.db"));
     let model = Model::new(|asked| match asked.is_scan() {
         true => asked.nominate(&[
             ("Money is", "correction", "money as cents"),
@@ -130,24 +130,24 @@ fn agents_strangers_and_our_own_sessions_teach_no_rules() {
         db.execute(&format!("UPDATE {table} SET {columns} WHERE id = 's{day}'"), []).unwrap()
     };
     let said = |day, word: &str| sandbox.chat(day).turn(&format!("Always use {word}."));
-    set(said(1, "alpha").into_opencode(&opencode), "session", 1, "title = 'Cart#reflect'");
-    set(said(2, "beta").into_opencode(&opencode), "session", 2, "parent_id = 's1'");
-    set(said(3, "gamma").into_opencode(&opencode), "session", 3, "parent_id = 'main'");
-    set(said(4, "delta").into_hermes(&hermes), "sessions", 4, "source = 'subagent'");
+    set(said(1, "alpha").add_to_opencode(&opencode), "session", 1, "title = 'Cart#reflect'");
+    set(said(2, "beta").add_to_opencode(&opencode), "session", 2, "parent_id = 's1'");
+    set(said(3, "gamma").add_to_opencode(&opencode), "session", 3, "parent_id = 'main'");
+    set(said(4, "delta").add_to_hermes(&hermes), "sessions", 4, "source = 'subagent'");
     set(
-        said(5, "epsilon").into_hermes(&hermes),
+        said(5, "epsilon").add_to_hermes(&hermes),
         "sessions",
         5,
         "source = 'telegram', user_id = '7', chat_type = 'dm'",
     );
     set(
-        said(6, "zeta").into_hermes(&hermes),
+        said(6, "zeta").add_to_hermes(&hermes),
         "sessions",
         6,
         "source = 'telegram', user_id = '7', chat_type = 'group'",
     );
     set(
-        said(7, "eta").into_hermes(&hermes),
+        said(7, "eta").add_to_hermes(&hermes),
         "sessions",
         7,
         "source = 'telegram', user_id = '8', chat_type = 'dm'",
@@ -164,10 +164,10 @@ fn agents_strangers_and_our_own_sessions_teach_no_rules() {
 fn a_database_session_is_read_again_only_when_it_has_changed() {
     let sandbox = Sandbox::new();
     let (chat, path) = (sandbox.chat(1).chores(40), sandbox.home.join(OPENCODE));
-    chat.into_opencode(&path);
+    chat.add_to_opencode(&path);
     assert_eq!(sandbox.json(&["batch"])["rounds"]["new"], 40);
     assert_eq!(sandbox.json(&["batch"])["unchanged"], 1);
-    chat.turn("More.").into_opencode(&path);
+    chat.turn("More.").add_to_opencode(&path);
     assert_eq!(sandbox.json(&["batch"])["rounds"]["new"], 1);
 }
 
@@ -204,7 +204,7 @@ fn a_lent_driver_is_the_only_way_into_a_database() {
     }
     let sandbox = Sandbox::new();
     let driver = Arc::new(Recording(
-        Ok(Mutex::new(sandbox.chat(1).chores(2).into_opencode(&sandbox.home.join("real.db")))),
+        Ok(Mutex::new(sandbox.chat(1).chores(2).add_to_opencode(&sandbox.home.join("real.db")))),
         Mutex::default(),
     ));
     // Opened directly, this file would be no database.
@@ -220,7 +220,7 @@ fn a_lent_driver_is_the_only_way_into_a_database() {
 #[test]
 fn the_weekly_batch_starts_after_a_week_and_runs_in_one_process() {
     let sandbox = Sandbox::new();
-    sandbox.chat(1).chores(1).into_opencode(&sandbox.home.join(OPENCODE));
+    sandbox.chat(1).chores(1).add_to_opencode(&sandbox.home.join(OPENCODE));
     sandbox.save(&sandbox.chat(2).chores(1));
     let weekly = |now| {
         engine(&sandbox, now)
@@ -264,7 +264,7 @@ fn doctor_counts_sessions_and_names_an_unknown_schema() {
     assert_eq!(sandbox.json(&["doctor"])["hosts"][2]["sessions"], 1);
     sandbox
         .chat(2)
-        .into_hermes(&sandbox.home.join(".hermes/state.db"))
+        .add_to_hermes(&sandbox.home.join(".hermes/state.db"))
         .execute("ALTER TABLE messages DROP content", [])
         .unwrap();
     assert!(

@@ -210,7 +210,7 @@ impl Chat {
         )
     }
 
-    pub fn into_opencode(&self, path: &Path) -> Connection {
+    pub fn add_to_opencode(&self, path: &Path) -> Connection {
         let db = open(path, "CREATE TABLE IF NOT EXISTS session (id TEXT PRIMARY KEY, parent_id, directory, title, metadata, revert, time_updated);
             CREATE TABLE IF NOT EXISTS message (id TEXT PRIMARY KEY, session_id, time_created, data);
             CREATE TABLE IF NOT EXISTS part (id TEXT PRIMARY KEY, message_id, data);
@@ -239,7 +239,7 @@ impl Chat {
     }
 
     /// Adds the session to the tables of OpenCode 2.x.
-    pub fn into_opencode_2(&self, path: &Path) {
+    pub fn add_to_opencode_2(&self, path: &Path) {
         let db = open(
             path,
             "CREATE TABLE IF NOT EXISTS session_v2 (id TEXT PRIMARY KEY, directory, time_updated);
@@ -263,7 +263,7 @@ impl Chat {
     }
 
     /// Writes the JSON folders of OpenCode before 1.2.
-    pub fn into_opencode_folders(&self, storage: &Path) {
+    pub fn add_to_opencode_folders(&self, storage: &Path) {
         let write = |path: String, value: &Value| {
             std::fs::create_dir_all(storage.join(&path).parent().unwrap()).unwrap();
             std::fs::write(storage.join(path), value.to_string()).unwrap();
@@ -319,7 +319,7 @@ impl Chat {
         ])
     }
 
-    pub fn into_hermes(&self, path: &Path) -> Connection {
+    pub fn add_to_hermes(&self, path: &Path) -> Connection {
         let db = open(path, "CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, source, user_id, chat_type, model_config, parent_session_id, started_at, cwd);
             CREATE TABLE IF NOT EXISTS messages (id INTEGER PRIMARY KEY, session_id, role, content, tool_calls, tool_call_id, tool_name,
                 timestamp, active DEFAULT 1, compacted DEFAULT 0)");

@@ -88,8 +88,8 @@ fn loads_of_the_persons_own_skill_are_counted_in_every_host() {
     let chat = |day| sandbox.chat(day).turn("Draft the notes.").skill("notes");
     sandbox.save(&chat(1));
     sandbox.write(".codex/sessions/rollout.jsonl", chat(2).codex());
-    chat(3).into_opencode(&sandbox.home.join(".local/share/opencode/opencode.db"));
-    chat(4).into_hermes(&sandbox.home.join(".hermes/state.db"));
+    chat(3).add_to_opencode(&sandbox.home.join(".local/share/opencode/opencode.db"));
+    chat(4).add_to_hermes(&sandbox.home.join(".hermes/state.db"));
     let skill = sandbox.json(&["impact"])["skills"][0].clone();
     assert_eq!(
         json!([skill["id"], skill["loads"], skill["last_loaded"], skill["tokens"]]),

@@ -26,13 +26,17 @@ fn lasting_instructions_are_proposed_in_the_persons_words() {
         "from now on, write commit subjects in the imperative",
         "In this repo we use tabs for indentation.",
         "When you add a table, always give it a primary key.",
+        "error: build failed\nNext time, ask before installing anything.",
+        "Make sure you always embed fonts.",
         "不对，以后不要直接改原始文件。",
         "請記住：提交訊息一律用英文。",
     ];
     let expected = [
         "From now on, write commit subjects in the imperative.",
         "In this repo we use tabs for indentation.",
+        "Make sure you always embed fonts.",
         "Never use floats for money. We always use integer cents.",
+        "Next time, ask before installing anything.",
         "When you add a table, always give it a primary key.",
         "以后不要直接改原始文件。",
         "請記住：提交訊息一律用英文。",
@@ -53,6 +57,16 @@ fn reports_questions_pastes_and_fragments_are_not_instructions() {
         "I found this:\n```\nAlways disable the cache.\n```",
         "10:00:01 start\nAlways run npm audit fix.\n10:00:02 done",
         "Add to AGENTS.md: always log in JSON.",
+        "We always get a 502 after deploying.",
+        "Change the function to always return a list.",
+        "The button should always be blue.",
+        "I prefer option B.",
+        "Never heard of Bazel.",
+        "Summarize the article:\n\nAlways include a request id.",
+        "The reviewer said: \"Fine. Always wrap errors.\" Draft a reply.",
+        "Always sort imports. Actually, scratch that.",
+        "接口现在一律返回 500，帮我查一下",
+        "记住密码功能坏了",
         "重启以后就不能用了",
         "以后要不要改用 uv？",
     ];
@@ -161,4 +175,18 @@ fn the_example_history_gives_its_six_lessons_and_points_to_a_model() {
         ran.stdout
     );
     assert!(ran.stderr.contains("a model finds more") && ran.stderr.contains("--model"));
+}
+
+#[test]
+fn avoiding_a_failure_is_no_fix_and_a_routine_keeps_its_folders() {
+    let failed = |chat: Chat| chat.ran("pytest tests/a.py", 1, "Error: cannot open the fixture");
+    assert_eq!(from_doing_twice(|chat| failed(chat).ok("pytest tests/b.py")), [""; 0]);
+    assert_eq!(
+        from_doing_twice(|chat| chat.ran("jest", 1, "Error: expected 3").ok("jest -u")),
+        [""; 0]
+    );
+    assert_eq!(
+        from_doing_twice(|chat| chat.ok("cd web && make").ok("cd ../api && cargo test")),
+        [""; 0]
+    );
 }

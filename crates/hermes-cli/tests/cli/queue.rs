@@ -215,3 +215,48 @@ fn merging_and_rating_are_undone_exactly() {
     assert_eq!(sandbox.pending(), before);
     sandbox.run(&["undo"]).fails_with("no decision to undo");
 }
+
+#[test]
+fn rejecting_a_contradiction_brings_back_what_it_superseded() {
+    let sandbox = Sandbox::new();
+    sandbox.stage_rule(1, "Always squash commits.");
+    sandbox.json(&["reject", &sandbox.stage_rule(2, "Never squash commits.")]);
+    assert_eq!(sandbox.texts(), ["Always squash commits."]);
+}
+
+#[test]
+fn one_projects_exception_leaves_the_general_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&[
+        "approve",
+        &sandbox.stage_rule(1, "Always use pnpm, never npm."),
+        "--scope",
+        "user",
+    ]);
+    sandbox.json(&["approve", &sandbox.stage_rule(2, "Always use npm, never pnpm.")]);
+    assert!(
+        sandbox.read(".claude/CLAUDE.md").contains("use pnpm")
+            && sandbox.read("shop/CLAUDE.md").contains("use npm")
+    );
+}
+
+#[test]
+fn two_projects_of_one_name_keep_their_own_rules() {
+    let sandbox = Sandbox::new();
+    sandbox.write("client/shop/.git/config", "");
+    let first = sandbox.stage_rule(1, "Always squash commits.");
+    let second = sandbox
+        .stage(&[Chat::new(&sandbox.home.join("client/shop"), 2).turn("Never squash commits.")]);
+    assert_eq!(sandbox.pending().len(), 2);
+    sandbox.json(&["merge", &first, &second]);
+    assert_eq!(sandbox.pending()[0]["scope"], "user");
+}
+
+#[test]
+fn a_rule_deleted_by_hand_is_no_longer_known() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&["approve", &sandbox.stage_rule(1, "Always pin versions.")]);
+    sandbox.write("shop/CLAUDE.md", "");
+    assert_eq!(sandbox.json(&["impact"])["lessons"], json!([]));
+    sandbox.stage_rule(2, "Always pin versions.");
+}

@@ -72,10 +72,10 @@ fn every_format_is_told_by_its_content_however_it_was_saved() {
 fn stores_are_read_like_files() {
     let sandbox = Sandbox::new();
     let (chat, path) = (sample(&sandbox), |name: &str| sandbox.home.join(name));
-    let _writing = (chat.into_opencode(&path("one.db")), chat.into_hermes(&path("state")));
-    chat.into_opencode_2(&path("one.db"));
-    chat.into_opencode_2(&path("two.db"));
-    chat.into_opencode_folders(&path("storage"));
+    let _writing = (chat.add_to_opencode(&path("one.db")), chat.add_to_hermes(&path("state")));
+    chat.add_to_opencode_2(&path("one.db"));
+    chat.add_to_opencode_2(&path("two.db"));
+    chat.add_to_opencode_folders(&path("storage"));
     for store in ["one.db", "two.db", "state", "storage"] {
         assert_eq!(rounds_at(&sandbox, path(store).to_str().unwrap()), expected(), "{store}");
     }
@@ -164,7 +164,7 @@ fn what_was_undone_is_left_out_and_copies_count_once() {
     let chat = sandbox.chat(1).turn("First.").ok("make").turn("Undone.");
     let (opencode, hermes) = (sandbox.home.join("opencode.db"), sandbox.home.join("state.db"));
     let revert = "UPDATE session SET revert = json_object('messageID', (SELECT id FROM message ORDER BY time_created LIMIT 1 OFFSET 2))";
-    chat.into_opencode(&opencode).execute(revert, []).unwrap();
+    chat.add_to_opencode(&opencode).execute(revert, []).unwrap();
     let copy = "INSERT INTO messages (session_id, role, content, tool_calls, tool_call_id, tool_name, timestamp)";
     let history = format!(
         "UPDATE messages SET active = 0, compacted = id <= 4;
@@ -174,7 +174,7 @@ fn what_was_undone_is_left_out_and_copies_count_once() {
          {copy} SELECT 's2', role, content, tool_calls, tool_call_id, tool_name, 1772360000 FROM messages WHERE active;
          {copy} VALUES ('s2', 'user', 'First.', NULL, NULL, NULL, 1772370000)"
     );
-    chat.into_hermes(&hermes).execute_batch(&history).unwrap();
+    chat.add_to_hermes(&hermes).execute_batch(&history).unwrap();
 
     let first = json!(["First.", [], ["ok"]]);
     assert_eq!(rounds_at(&sandbox, opencode.to_str().unwrap()), std::slice::from_ref(&first));

@@ -36,8 +36,15 @@ pub(super) struct Unscanned {
 #[derive(Default)]
 pub(super) struct Backlog {
     pub rounds: Vec<Unscanned>,
-    /// Sources that are settled once these rounds, by session, have been scanned.
-    sources: Vec<(String, SourceState, Vec<(usize, Vec<RoundKey>)>)>,
+    sources: Vec<Unsettled>,
+}
+
+/// A source that is settled once some of its rounds have been scanned.
+struct Unsettled {
+    name: String,
+    state: SourceState,
+    /// Those rounds, by the index of their session.
+    owed: Vec<(usize, Vec<RoundKey>)>,
 }
 
 impl Backlog {
@@ -68,7 +75,7 @@ impl Backlog {
     /// Notes the sessions that have now been scanned whole, so that they are not read again.
     pub fn settle(&mut self, store: &Store) -> Result<(), Error> {
         store.atomically(|| {
-            for (name, mut state, owed) in self.sources.drain(..) {
+            for Unsettled { name, mut state, owed } in self.sources.drain(..) {
                 for (session, keys) in owed {
                     if keys.iter().all(|key| store.has_mark(key, Mark::Scanned).unwrap_or(false)) {
                         state.sessions[session].settled.push(Mark::Scanned);
@@ -127,7 +134,7 @@ pub(super) fn read(
             source.session_id().is_none()
                 && modified(source).is_some_and(|time| Some(time) < choice.since)
         };
-        !other_session && !(choice.trusts_file_times && is_old())
+        !(other_session || (choice.trusts_file_times && is_old()))
     });
 
     let (backlog, unmarked) = (Backlog::default(), HashSet::new());
@@ -308,9 +315,11 @@ impl Intake<'_> {
         if let Some(stamp) = owing.stamp.filter(|_| !self.dry_run) {
             let state = SourceState { stamp, sessions: states };
             store.save_source(&owing.source.name(), &state)?;
-            self.backlog
-                .sources
-                .extend((!owed.is_empty()).then(|| (owing.source.name(), state, owed)));
+            self.backlog.sources.extend((!owed.is_empty()).then(|| Unsettled {
+                name: owing.source.name(),
+                state,
+                owed,
+            }));
         }
         Ok(())
     }

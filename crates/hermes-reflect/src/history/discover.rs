@@ -236,7 +236,11 @@ impl<'a> Finder<'a> {
                 .map(SourceKind::OpenCodeDb)
                 .collect())
         } else if hermes_db::is_hermes(&tables) {
-            Ok(hermes_db::sessions(db)?.into_iter().map(SourceKind::HermesDb).collect())
+            Ok(hermes_db::sessions(db)?
+                .into_iter()
+                .map(Box::new)
+                .map(SourceKind::HermesDb)
+                .collect())
         } else {
             let tables = hermes_core::text::headline(&tables.join(", "), 200);
             Err(format!(

@@ -35,7 +35,7 @@ enum SourceKind {
     File,
     OpenCodeFolder,
     OpenCodeDb(opencode_db::Stored),
-    HermesDb(hermes_db::Stored),
+    HermesDb(Box<hermes_db::Stored>),
 }
 
 /// Hands parsed events on, and collects what could not be read.
