@@ -2,7 +2,7 @@
 
 use crate::round::{Action, Outcome, Round, ToolCall};
 use crate::shell::{self, Simple};
-use crate::text::pattern;
+use crate::text::{clean, pattern, printable};
 
 /// A retry comes within this many calls that do something.
 const RETRY_WINDOW: usize = 6;
@@ -84,6 +84,14 @@ pub fn error_line(output: &str) -> &str {
         .or_else(|| lines().find(|line| pattern!(r"(?i)\b(?:error|fail|invalid)").is_match(line)))
         .or_else(|| lines().next_back())
         .unwrap_or_default()
+}
+
+/// The same, redacted. Only a private key spans lines, so other output need not be redacted whole.
+pub fn clean_error_line(output: &str) -> String {
+    match output.contains("-----") || output.contains('\r') {
+        true => error_line(&clean(output)).to_owned(),
+        false => clean(error_line(&printable(output))),
+    }
 }
 
 /// A failed command that later worked.

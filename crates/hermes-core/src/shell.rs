@@ -1,11 +1,17 @@
 //! Enough of the shell's grammar to compare commands. Nothing here runs one.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use crate::text::pattern;
 
 /// Programs that only look, or only move around.
 const READ_ONLY: &str = "[ awk basename cat cd column cut date df diff dirname du echo env exit false fd file find \
     grep head jq less ls lsof nl popd printenv printf ps pushd pwd readlink realpath rg sed set sleep sort stat tail \
     tee test tr tree true type uname uniq wc which whoami xargs xxd yq do done for if then else fi while";
+
+static READ_ONLY_PROGRAMS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| READ_ONLY.split(' ').collect());
 
 /// Trailing flags that only shape what a command prints, and that a lesson may leave out.
 const OUTPUT_FLAGS: &str = "(?: (?:--jq|--json|--paginate|--quiet|--silent|--verbose)(?: .*)?)?";
@@ -62,9 +68,7 @@ impl Simple {
                         .is_match(verb)
                 })
             }
-            program => {
-                has(&["--version", "--help"]) || READ_ONLY.split(' ').any(|name| name == program)
-            }
+            program => has(&["--version", "--help"]) || READ_ONLY_PROGRAMS.contains(program),
         }
     }
 

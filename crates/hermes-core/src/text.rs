@@ -51,7 +51,8 @@ pub fn is_hidden(c: char) -> bool {
 
 /// The text without terminal control sequences and hidden characters.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.chars().any(is_hidden) {
+    let plain = |byte: u8| matches!(byte, b' '..=b'~' | b'\n');
+    if text.bytes().all(plain) || !text.chars().any(is_hidden) {
         return Cow::Borrowed(text);
     }
     let sequence = pattern!(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)");
@@ -61,7 +62,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// Transcript text made safe to shorten, send, store and show.
 pub fn clean(text: &str) -> String {
     // Control sequences go first: a colour code inside a key would hide it from the redactor.
-    redact(&printable(&text.replace("\r\n", "\n").replace('\r', "\n"))).into_owned()
+    match text.contains('\r') {
+        true => clean(&text.replace("\r\n", "\n").replace('\r', "\n")),
+        false => redact(&printable(text)).into_owned(),
+    }
 }
 
 /// The text with every run of white space as one space.

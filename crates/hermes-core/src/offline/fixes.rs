@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Seen, Sighting, sessions};
-use crate::attempt::{Attempt, Retry, error_line, retries};
+use crate::attempt::{Attempt, Retry, clean_error_line, retries};
 use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
 use crate::round::Outcome;
 use crate::screen::{machine_path, warnings};
@@ -137,7 +137,7 @@ pub(super) fn sight(attempts: &[Attempt], place: &Place, chinese: bool) -> Vec<S
         attempts.iter().enumerate().filter(|(_, attempt)| attempt.outcome == Outcome::Failed);
     let sight = |(index, attempt): (usize, &Attempt)| {
         let command = clean(&attempt.commands.iter().rfind(|command| command.is_notable())?.head());
-        let error = head(error_line(&clean(&attempt.call.output)), 200);
+        let error = head(&clean_error_line(&attempt.call.output), 200);
         let fix = retries
             .iter()
             .find(|retry| retry.failed == index)

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::assembler::Assembler;
-use super::content::{Block, Content, text_of};
+use super::content::{Block, Content, Str, text_of};
 use super::{Event, parse_time};
 use crate::Host;
 use crate::round::{Author, Outcome};
@@ -47,10 +47,14 @@ const REFUSALS: &[&str] = &[
 struct Record<'a> {
     #[serde(rename = "type", borrow)]
     kind: Cow<'a, str>,
-    uuid: Option<String>,
-    session_id: Option<String>,
-    timestamp: Option<String>,
-    cwd: Option<String>,
+    #[serde(borrow)]
+    uuid: Option<Str<'a>>,
+    #[serde(borrow)]
+    session_id: Option<Str<'a>>,
+    #[serde(borrow)]
+    timestamp: Option<Str<'a>>,
+    #[serde(borrow)]
+    cwd: Option<Str<'a>>,
     is_sidechain: Option<bool>,
     is_meta: Option<bool>,
     is_compact_summary: Option<bool>,
@@ -73,8 +77,10 @@ struct Record<'a> {
 struct Message<'a> {
     #[serde(borrow)]
     content: Content<'a>,
-    model: Option<String>,
-    stop_reason: Option<String>,
+    #[serde(borrow)]
+    model: Option<Str<'a>>,
+    #[serde(borrow)]
+    stop_reason: Option<Str<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -87,14 +93,30 @@ struct Attachment<'a> {
     prompt: Option<&'a RawValue>,
 }
 
-/// The bulky values that nothing reads: of a record, of its message, and of a content block.
+/// The members that nothing reads, of a record, its message, a content block and a tool's input.
+/// Leaving one out of this list only costs time.
 pub(super) fn is_unread(depth: usize, key: &[u8]) -> bool {
-    matches!(
-        (depth, key),
-        (1, b"data" | b"snapshot" | b"toolUseResult")
-            | (2, b"usage")
-            | (4, b"signature" | b"source" | b"thinking")
-    )
+    match depth {
+        1 => matches!(
+            key,
+            b"data"
+                | b"gitBranch"
+                | b"parentToolUseID"
+                | b"parentUuid"
+                | b"requestId"
+                | b"slug"
+                | b"snapshot"
+                | b"sourceToolAssistantUUID"
+                | b"toolUseID"
+                | b"toolUseResult"
+                | b"userType"
+                | b"version"
+        ),
+        2 => matches!(key, b"id" | b"role" | b"stop_sequence" | b"usage"),
+        4 => matches!(key, b"caller" | b"signature" | b"source" | b"thinking"),
+        5 => matches!(key, b"content" | b"edits" | b"new_string" | b"old_string" | b"todos"),
+        _ => false,
+    }
 }
 
 pub(super) struct ClaudeParser {
@@ -121,22 +143,22 @@ impl ClaudeParser {
     }
 
     pub fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
-        let mut record: Record = serde_json::from_str(record)?;
+        let record: Record = serde_json::from_str(record)?;
         if !matches!(&*record.kind, "user" | "assistant" | "attachment" | "queue-operation") {
             return Ok(());
         }
-        if let Some(id) = record.session_id.take().filter(|_| !self.named) {
-            (self.rounds.session.id, self.named) = (id, true);
+        if let Some(id) = record.session_id.as_deref().filter(|_| !self.named) {
+            (self.rounds.session.id, self.named) = (id.to_string(), true);
         }
         if self.rounds.session.directory.is_none() {
-            self.rounds.session.directory = record.cwd.take();
+            self.rounds.session.directory = record.cwd.as_deref().map(str::to_owned);
         }
         if record.is_sidechain == Some(true) {
             self.has_sidechain = true;
             return Ok(());
         }
         self.has_main_thread = true;
-        if record.uuid.as_ref().is_some_and(|uuid| !self.first_time(uuid)) {
+        if record.uuid.as_deref().is_some_and(|uuid| !self.first_time(uuid)) {
             return Ok(());
         }
         self.rounds.at(record.timestamp.as_deref().and_then(parse_time));
@@ -164,7 +186,7 @@ impl ClaudeParser {
     }
 
     fn is_replay(&mut self, record: &Record, text: &str) -> bool {
-        record.timestamp.as_ref().is_some_and(|time| !self.first_time((&record.kind, time, text)))
+        record.timestamp.as_deref().is_some_and(|time| !self.first_time((&record.kind, time, text)))
     }
 
     fn assistant(&mut self, record: &Record, message: &Message) {
@@ -191,7 +213,7 @@ impl ClaudeParser {
         if results.peek().is_some() {
             return results.for_each(|block| self.tool_result(record, block));
         }
-        let text = without_context(&content.text());
+        let text = without_context(content.text());
         if record.is_meta == Some(true) {
             if let Some(name) = self.command.take().filter(|_| record.source_tool_use_id.is_none())
             {
@@ -234,11 +256,9 @@ impl ClaudeParser {
             return;
         }
         if block.is_error != Some(true) {
-            return self
-                .rounds
-                .result(id, Outcome::Ok, || without_context(&text_of(block.content)));
+            return self.rounds.result(id, Outcome::Ok, || without_context(text_of(block.content)));
         }
-        let output = without_context(&text_of(block.content));
+        let output = without_context(text_of(block.content));
         if !REFUSALS.iter().any(|refusal| output.starts_with(refusal)) {
             let cause = pattern!(r"^Exit code \d+\n|</?tool_use_error>").replace_all(&output, "");
             return self.rounds.result(id, Outcome::Failed, || cause.into_owned());
@@ -256,7 +276,7 @@ impl ClaudeParser {
         if attachment.kind == "queued_command"
             && attachment.command_mode.as_deref() == Some("prompt")
         {
-            let text = without_context(&text_of(attachment.prompt));
+            let text = without_context(text_of(attachment.prompt));
             if is_typed(&text) && !self.is_replay(record, &text) {
                 self.rounds.prompt(&text);
             }
@@ -264,7 +284,7 @@ impl ClaudeParser {
     }
 
     fn queue_operation(&mut self, record: &Record) {
-        let text = without_context(&text_of(record.content));
+        let text = without_context(text_of(record.content));
         match record.operation.as_deref() {
             Some("enqueue")
                 if is_typed(&text)
@@ -292,15 +312,15 @@ fn is_typed(text: &str) -> bool {
 }
 
 /// The text without the reminders and editor context that the host wraps around it.
-fn without_context(text: &str) -> String {
-    if !text.contains("</system-reminder>") && !text.contains("</ide_") {
-        return text.trim().to_owned();
-    }
+fn without_context(text: String) -> String {
     let context = pattern!(concat!(
         r"(?s)<system-reminder>.*?</system-reminder>|<ide_opened_file>.*?</ide_opened_file>",
         r"|<ide_selection>.*?</ide_selection>|<ide_diagnostics>.*?</ide_diagnostics>"
     ));
-    context.replace_all(text, "").trim().to_owned()
+    match context.replace_all(&text, "").trim() {
+        rest if rest.len() < text.len() => rest.to_owned(),
+        _ => text,
+    }
 }
 
 fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {

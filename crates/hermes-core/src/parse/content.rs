@@ -8,6 +8,19 @@ use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+/// A string that is borrowed from the record unless it has escapes. Inside an `Option`, a bare
+/// `Cow` would always be copied.
+#[derive(Deserialize)]
+pub(super) struct Str<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl std::ops::Deref for Str<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
 /// A list of blocks; a bare string is one text block.
 #[derive(Default)]
 pub(super) struct Content<'a>(pub Vec<Block<'a>>);
@@ -18,11 +31,14 @@ pub(super) struct Block<'a> {
     #[serde(rename = "type", borrow)]
     pub kind: Cow<'a, str>,
     pub text: Option<String>,
-    pub id: Option<String>,
-    pub name: Option<String>,
+    #[serde(borrow)]
+    pub id: Option<Str<'a>>,
+    #[serde(borrow)]
+    pub name: Option<Str<'a>>,
     #[serde(borrow)]
     pub input: Option<&'a RawValue>,
-    pub tool_use_id: Option<String>,
+    #[serde(borrow)]
+    pub tool_use_id: Option<Str<'a>>,
     /// Left raw: most results are file contents, which are never decoded.
     #[serde(borrow)]
     pub content: Option<&'a RawValue>,
@@ -41,9 +57,11 @@ impl Content<'_> {
 
 /// The text of raw content, or nothing if it has another shape.
 pub(super) fn text_of(raw: Option<&RawValue>) -> String {
-    raw.and_then(|raw| serde_json::from_str::<Content>(raw.get()).ok())
-        .map(|content| content.text())
-        .unwrap_or_default()
+    let text = raw.map(RawValue::get).and_then(|raw| match raw.starts_with('"') {
+        true => serde_json::from_str(raw).ok(),
+        false => serde_json::from_str::<Content>(raw).ok().map(|content| content.text()),
+    });
+    text.unwrap_or_default()
 }
 
 impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
@@ -71,7 +89,7 @@ impl<'de: 'a, 'a> Visitor<'de> for ContentVisitor<'a> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut blocks: A) -> Result<Self::Value, A::Error> {
-        let mut content = Content::default();
+        let mut content = Content(Vec::with_capacity(1));
         while let Some(block) = blocks.next_element()? {
             content.0.push(block);
         }

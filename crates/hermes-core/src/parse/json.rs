@@ -49,16 +49,17 @@ fn lone_surrogates(bytes: &[u8]) -> Vec<usize> {
     lone
 }
 
-/// The line with `null` for each value that `is_unread`, given its depth and key.
+/// Copies a line to `kept` without the members that are `is_unread`, given their depth and key.
 ///
-/// Most of a transcript is never read. This one pass checks the nesting and drops those values
+/// Most of a transcript is never read. This one pass checks the nesting and drops those members
 /// without decoding or validating them, which costs far less than having the parser skip them.
 pub(super) fn prune(
     line: &[u8],
+    kept: &mut Vec<u8>,
     is_unread: impl Fn(usize, &[u8]) -> bool,
-) -> Result<Cow<'_, [u8]>, Damage> {
-    let (mut kept, mut kept_until) = (Vec::new(), 0);
-    let (mut at, mut depth, mut dropping_at) = (0, 0usize, None);
+) -> Result<(), Damage> {
+    kept.clear();
+    let (mut at, mut depth, mut kept_until, mut dropping_at) = (0, 0usize, 0, None);
     while let Some(&byte) = line.get(at) {
         at += 1;
         match byte {
@@ -67,42 +68,57 @@ pub(super) fn prune(
                 at = string_end(line, start);
                 let is_key = dropping_at.is_none() && line.get(at) == Some(&b':');
                 if is_key && is_unread(depth, &line[start..at - 1]) {
-                    kept.reserve(1024);
-                    kept.extend_from_slice(&line[kept_until..=at]);
-                    kept.extend_from_slice(b"null");
+                    kept.extend_from_slice(&line[kept_until..start - 1]);
                     (dropping_at, kept_until) = (Some(depth), line.len());
                 }
             }
             b'{' | b'[' if depth == MAX_NESTING => return Err(Damage::TooDeep),
             b'{' | b'[' => depth += 1,
-            b',' | b'}' | b']' => {
+            b',' if dropping_at == Some(depth) => (dropping_at, kept_until) = (None, at),
+            b'}' | b']' => {
                 if dropping_at == Some(depth) {
+                    // The last member takes the comma before it along.
+                    let before = kept.trim_ascii_end();
+                    kept.truncate(before.strip_suffix(b",").unwrap_or(before).len());
                     (dropping_at, kept_until) = (None, at - 1);
                 }
-                depth = depth.saturating_sub(usize::from(byte != b','));
+                depth = depth.saturating_sub(1);
             }
             _ => {}
         }
     }
-    if kept.is_empty() {
-        return Ok(Cow::Borrowed(line));
-    }
     kept.extend_from_slice(&line[kept_until..]);
-    Ok(Cow::Owned(kept))
+    Ok(())
 }
 
-fn string_end(bytes: &[u8], start: usize) -> usize {
-    let rest = &bytes[start..];
-    // Keys and most values are short, and a vector search takes longer to set up.
-    let near = rest.iter().take(16).position(|&byte| byte == b'"');
-    let mut next = near.or_else(|| memchr(b'"', rest));
-    while let Some(quote) = next {
-        if !is_escaped(rest, quote) {
-            return start + quote + 1;
+/// Where the string ends whose content starts at `at`.
+///
+/// Quotes are a few words apart, so eight bytes are tried at a time: a vector search takes longer
+/// to set up, and pays only in a long run without one.
+fn string_end(bytes: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let mut run_start = at;
+    loop {
+        let quote = match bytes[at..].first_chunk::<8>().filter(|_| at - run_start < 64) {
+            Some(word) => {
+                let others = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'"'));
+                let zeros = others.wrapping_sub(ONES) & !others & (ONES << 7);
+                if zeros == 0 {
+                    at += 8;
+                    continue;
+                }
+                at + zeros.trailing_zeros() as usize / 8
+            }
+            None => match memchr(b'"', &bytes[at..]) {
+                Some(further) => at + further,
+                None => return bytes.len(),
+            },
+        };
+        if bytes[quote - 1] != b'\\' || !is_escaped(bytes, quote) {
+            return quote + 1;
         }
-        next = memchr(b'"', &rest[quote + 1..]).map(|further| quote + 1 + further);
+        (at, run_start) = (quote + 1, quote + 1);
     }
-    bytes.len()
 }
 
 fn is_escaped(bytes: &[u8], at: usize) -> bool {
@@ -162,17 +178,23 @@ mod tests {
         assert_eq!(salvage(line), (vec![r#"{"c":{"d":3}}"#], false));
     }
 
-    #[test]
-    fn brackets_in_strings_are_not_nesting() {
-        assert_eq!(prune(&[b'['; MAX_NESTING + 1], |_, _| false), Err(Damage::TooDeep));
-        let line = format!(r#"{{"a":"\"{}"}}"#, "[".repeat(500));
-        assert_eq!(prune(line.as_bytes(), |_, _| false).unwrap(), line.as_bytes());
+    fn pruned(line: &str) -> Result<String, Damage> {
+        let mut kept = Vec::new();
+        prune(line.as_bytes(), &mut kept, |depth, key| depth == 1 && key == b"x")?;
+        Ok(String::from_utf8(kept).unwrap())
     }
 
     #[test]
-    fn unread_values_become_null_at_their_depth_only() {
-        let line = br#"{"x": [1, {"x": "\\"}], "a": {"x": 2}, "b": "x", "x": 3}"#;
-        let pruned = prune(line, |depth, key| depth == 1 && key == b"x").unwrap();
-        assert_eq!(*pruned, *br#"{"x":null, "a": {"x": 2}, "b": "x", "x":null}"#);
+    fn brackets_in_strings_are_not_nesting() {
+        assert_eq!(pruned(&"[".repeat(MAX_NESTING + 1)), Err(Damage::TooDeep));
+        let line = format!(r#"{{"a":"\"{}"}}"#, "[".repeat(500));
+        assert_eq!(pruned(&line), Ok(line));
+    }
+
+    #[test]
+    fn unread_members_are_dropped_at_their_depth_only() {
+        let line = r#"{"x":[1,{"x":"\\"}],"a":{"x":2},"b":"x", "x":3, "x":4}"#;
+        assert_eq!(pruned(line).unwrap(), r#"{"a":{"x":2},"b":"x"}"#);
+        assert_eq!(pruned(r#"{"x":1}"#).unwrap(), "{}");
     }
 }

@@ -61,19 +61,24 @@ enum Format {
 pub struct Transcript {
     fallback_id: String,
     format: Option<Format>,
+    /// A buffer that every line reuses.
+    pruned: Vec<u8>,
 }
 
 impl Transcript {
     /// `fallback_id` names a session whose records carry no id.
     pub fn new(fallback_id: &str) -> Self {
-        Self { fallback_id: fallback_id.to_owned(), format: None }
+        Self { fallback_id: fallback_id.to_owned(), format: None, pruned: Vec::new() }
     }
 
     /// Reads one line or record. On damage, whatever else the line held has still been read.
     pub fn feed(&mut self, line: &[u8], out: &mut Vec<Event>) -> Result<(), Damage> {
         let is_claude = matches!(self.format, Some(Format::Claude(_)));
-        let pruned = json::prune(line, |depth, key| is_claude && claude::is_unread(depth, key))?;
-        if pruned.starts_with(b"{") && self.record(&decode(&pruned), out).is_ok() {
+        let mut pruned = std::mem::take(&mut self.pruned);
+        json::prune(line, &mut pruned, |depth, key| is_claude && claude::is_unread(depth, key))?;
+        let is_read = pruned.starts_with(b"{") && self.record(&decode(&pruned), out).is_ok();
+        self.pruned = pruned;
+        if is_read {
             return Ok(());
         }
         let line = decode(line);

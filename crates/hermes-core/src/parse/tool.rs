@@ -54,11 +54,11 @@ fn action_of(name: &str) -> Action {
     }
 }
 
-struct Arguments<'a>(BTreeMap<String, &'a RawValue>);
+struct Arguments<'a>(BTreeMap<&'a str, &'a RawValue>);
 
 impl Arguments<'_> {
     fn text(&self, names: &[&str]) -> Option<String> {
-        names.iter().find_map(|name| serde_json::from_str(self.0.get(*name)?.get()).ok())
+        names.iter().find_map(|name| serde_json::from_str(self.0.get(name)?.get()).ok())
     }
 
     fn command(&self) -> Option<String> {
@@ -85,9 +85,9 @@ impl Arguments<'_> {
 
 /// A call from its name and its arguments, which are JSON or free text.
 pub(super) fn tool_call(name: &str, input: &str) -> ToolCall {
+    let mut action = action_of(name);
     let input = decode(input.as_bytes());
     let arguments = Arguments(serde_json::from_str(&input).unwrap_or_default());
-    let mut action = action_of(name);
     let subject = match action {
         _ if loads_skill(name) => {
             arguments.text(&["skill", "name", "id", "command"]).unwrap_or_default()

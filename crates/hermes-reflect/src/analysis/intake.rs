@@ -17,7 +17,7 @@ use crate::history::Source;
 use crate::{Engine, Report, Request, Skipped};
 
 /// Sources that are read together and committed together.
-const CHUNK: usize = 96;
+const CHUNK: usize = 64;
 const MAX_THREADS: usize = 8;
 
 /// A round that awaits the scan.
@@ -112,7 +112,7 @@ pub(super) fn read(
     engine: &Engine,
     request: &Request,
     choice: &Choice,
-    store: &mut Store,
+    store: &Store,
     (mark, budget): (Mark, u64),
     report: &mut Report,
 ) -> Result<Backlog, Error> {
@@ -148,44 +148,48 @@ pub(super) fn read(
         excluded: 0,
         strangers: 0,
     };
+    // Looking a round up only saves preparing it for the model; the ledger decides on entry.
+    let ledger =
+        (mark == Mark::Scanned).then(|| Store::peek(&engine.settings.home).map(Mutex::new));
+    let ledger = ledger.transpose()?;
+    let is_seen = |key: &RoundKey| {
+        let ledger = ledger.as_ref().and_then(|ledger| ledger.lock().ok());
+        ledger.is_some_and(|ledger| ledger.has_mark(key, mark).unwrap_or(false))
+    };
+    let reader = Reader {
+        choice,
+        folders: &engine.settings.folders,
+        driver: &*driver,
+        is_seen: &is_seen,
+        for_model: mark == Mark::Scanned,
+        cancel: &request.cancel,
+    };
     let done = AtomicUsize::new(0);
-    for chunk in finder.sources.chunks(CHUNK) {
+    let read_one = |owing: &Owing| {
+        let read = reader.read(owing.source);
+        request.report("reading", done.fetch_add(1, Ordering::Relaxed) + 1, finder.sources.len());
+        read
+    };
+    // Each chunk is entered while the next is read, so the last step reads nothing.
+    let mut previous = Vec::new();
+    for chunk in finder.sources.chunks(CHUNK).chain([&[][..]]) {
         let owing = intake.owing(chunk, store)?;
         done.fetch_add(chunk.len() - owing.len(), Ordering::Relaxed);
-        let shared = Mutex::new(&mut *store);
-        // A failed look-up only costs work: marking a round decides whether it is new.
-        let is_seen = |key: &RoundKey| {
-            shared.lock().is_ok_and(|store| store.has_mark(key, mark).unwrap_or(false))
-        };
-        let reader = Reader {
-            choice,
-            folders: &engine.settings.folders,
-            driver: &*driver,
-            is_seen: &is_seen,
-            for_model: mark == Mark::Scanned,
-            cancel: &request.cancel,
-        };
-        let results = in_parallel(&owing, |owing| {
-            let read = reader.read(owing.source);
-            request.report(
-                "reading",
-                done.fetch_add(1, Ordering::Relaxed) + 1,
-                finder.sources.len(),
-            );
-            read
+        let (entered, results) = std::thread::scope(|scope| {
+            let reading = scope.spawn(|| in_parallel(&owing, read_one));
+            let mut enter = || {
+                previous.drain(..).try_for_each(|(owing, read)| intake.enter(owing, read, store))
+            };
+            (if request.dry_run { enter() } else { store.atomically(enter) }, reading.join())
         });
+        entered?;
+        intake.report.rounds.deferred += intake.backlog.trim(budget);
         if request.cancel.is_cancelled() {
             intake.report.interrupted = true;
             break;
         }
-        let enter = || {
-            owing
-                .into_iter()
-                .zip(results)
-                .try_for_each(|(owing, read)| intake.enter(owing, read, store))
-        };
-        if request.dry_run { enter() } else { store.atomically(enter) }?;
-        intake.report.rounds.deferred += intake.backlog.trim(budget);
+        let results = results.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        previous.extend(owing.into_iter().zip(results));
     }
     if intake.excluded > 0 && !request.paths.is_empty() {
         intake.report.warnings.push(format!(
@@ -340,6 +344,9 @@ impl Intake<'_> {
         }
         for round in session.unseen {
             let key = round.observed.place.round.clone();
+            if store.has_mark(&key, self.mark)? {
+                continue;
+            }
             if !round.finished && !abandoned {
                 self.report.rounds.new += 1;
                 self.report.rounds.deferred += 1;

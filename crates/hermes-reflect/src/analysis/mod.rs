@@ -66,7 +66,7 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
         _ if provider.is_some() || (request.dry_run && !offline) => Mark::Scanned,
         _ => Mark::Offline,
     };
-    let (mut store, _lock) = if request.dry_run {
+    let (store, _lock) = if request.dry_run {
         (Store::peek(&settings.home)?, None)
     } else {
         (Store::open(&settings.home)?, Some(wait_for_turn(engine, request)?))
@@ -75,8 +75,7 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     let mut report = Report::default();
     report.model.name = provider.as_ref().map(|provider| provider.name());
     let choice = Choice::new(settings, request, purpose);
-    let mut backlog =
-        intake::read(engine, request, &choice, &mut store, (mark, budget), &mut report)?;
+    let mut backlog = intake::read(engine, request, &choice, &store, (mark, budget), &mut report)?;
     if purpose == Purpose::Observe {
         return Ok(report);
     }

@@ -28,7 +28,7 @@ pub(super) struct Prepared {
     pub detail: Excerpt,
 }
 
-/// A round that the run's analysis has not seen.
+/// A round that the run's analysis may not have seen.
 pub(super) struct Unseen {
     pub observed: Observed,
     pub prepared: Option<Prepared>,
@@ -130,10 +130,11 @@ impl Reader<'_> {
             });
         }
         if !(self.is_seen)(&round.key) {
-            let mut commands = BTreeMap::new();
+            let mut commands: BTreeMap<String, u32> = BTreeMap::new();
             for command in attempts.iter().flat_map(|attempt| &attempt.commands) {
-                *commands.entry(clean(&command.head())).or_default() += 1;
+                *commands.entry(command.head()).or_default() += 1;
             }
+            let commands = commands.into_iter().map(|(head, runs)| (clean(&head), runs)).collect();
             let prepared = self.for_model.then(|| {
                 let views = Views::of(round, &open.previous_reply);
                 Prepared {

@@ -11,7 +11,7 @@ use super::Sink;
 use super::records::{MAX_RECORD_BYTES, Next, document_start, next_line, next_object};
 
 const HEAD_BYTES: u64 = 8192;
-const BUFFER_BYTES: usize = 128 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// A transcript shows its format long before this many records.
 const MAX_UNRECOGNISED_RECORDS: usize = 100_000;
