@@ -59,7 +59,8 @@ fn attempt(call: &ToolCall) -> Attempt<'_> {
 fn fatal_line() -> &'static regex::Regex {
     pattern!(concat!(
         r"(?m-u)^[ \t]*(?:(?:fatal|error|ERROR|panic)(?:\[\w+\])?:|\w*(?:Error|Exception):|FAIL(?:ED)?\b|--- FAIL",
-        r"|npm (?:ERR!|error)|Traceback \(|make(?:\[\d+\])?: \*\*\*|\*\* \w+ FAILED)|command not found|Segmentation fault|: No such file or directory|: Permission denied|\b[1-9]\d* failed\b"
+        r"|npm (?:ERR!|error)|Traceback \(|make(?:\[\d+\])?: \*\*\*|\*\* \w+ FAILED)",
+        r"|command not found|Segmentation fault|: No such file or directory|: Permission denied|\b[1-9]\d* failed\b"
     ))
 }
 

@@ -55,7 +55,7 @@ fn lasts_in_english(sentence: &str) -> bool {
         | ^(?:[\w-]+\ )?[\w-]+s\ (?:must|should)\ (?:always|never)\b"
     ));
     let incidental = pattern!(
-        r"(?i)\byou(?: are|['’]re) (?:ready|done)\b|\bprefer (?:the|option)\b|^the |, that['’]?s\b|\bwe (?:always|never) call\b"
+        r"(?i)\byou(?: are|['’]re) (?:ready|done)\b|\bprefer (?:the|option)\b|^the |, that['’]?s\b"
     );
     let opens = opening.captures(sentence).is_some_and(|found| !reports.is_match(&found[1]));
     opens || (order.is_match(sentence) && !incidental.is_match(sentence))

@@ -144,9 +144,8 @@ impl Skill {
 
 /// Whether OpenSpec generated the skill. Such text is upstream's, and is never edited.
 pub fn is_upstream(text: &str) -> bool {
-    split(text.trim_start_matches('\u{feff}')).is_some_and(|(front, _)| {
-        front.contains("generatedBy:") || front.contains("name: openspec-")
-    })
+    split(text.trim_start_matches('\u{feff}'))
+        .is_some_and(|(front, _)| front.contains("generatedBy:"))
 }
 
 #[cfg(test)]

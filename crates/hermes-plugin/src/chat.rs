@@ -56,7 +56,10 @@ pub(crate) fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, F
         }
         "notice" => Ok(match engine.list()?.len() {
             0 => Value::Null,
-            count => json!({"text": format!("hermes-reflect has {} for you to review: /skill-refresh", counted(count, "proposal"))}),
+            count => {
+                let proposals = counted(count, "proposal");
+                json!({"text": format!("hermes-reflect has {proposals} for you to review: /skill-refresh")})
+            }
         }),
         "notify" => Ok(json!({"shown": hermes_cli::notify::notify(&arguments.text).is_ok()})),
         "settings" => Ok(settings(&engine)),

@@ -374,14 +374,23 @@ fn lessons(store: &Store, records: &[Record]) -> Result<Vec<LessonImpact>, herme
 
 fn advice(lessons: &[LessonImpact], skills: &[SkillUse]) -> Vec<String> {
     let violated = lessons.iter().filter_map(|lesson| {
-        let recurrence = lesson.recurrence.as_ref().filter(|recurrence| recurrence.verdict == Some(Verdict::Violated))?;
+        let recurrence = lesson
+            .recurrence
+            .as_ref()
+            .filter(|recurrence| recurrence.verdict == Some(Verdict::Violated))?;
         let (id, times) = (&lesson.id, counted(recurrence.after.occurrences as usize, "time"));
-        Some(format!("{id} keeps being violated ({times} since approval). Enforce it with a hook or a linter, or `hermes-reflect retire {id}`."))
+        Some(format!(
+            "{id} keeps being violated ({times} since approval). \
+            Enforce it with a hook or a linter, or `hermes-reflect retire {id}`."
+        ))
     });
     let unused = skills.iter().filter(|skill| skill.unused);
     let ours = unused.clone().filter_map(|skill| {
         let (name, id) = (&skill.name, skill.id.as_ref()?);
-        Some(format!("The skill {name} has never been loaded. Sharpen its description, or `hermes-reflect retire {id}`."))
+        Some(format!(
+            "The skill {name} has never been loaded. \
+            Sharpen its description, or `hermes-reflect retire {id}`."
+        ))
     });
     let (names, tokens): (Vec<&str>, Vec<u64>) = unused
         .filter(|skill| skill.id.is_none())

@@ -286,7 +286,10 @@ impl Queue<'_> {
             .sum();
         let budget = self.limits.rule_tokens;
         Ok((tokens > budget).then(|| {
-            format!("Approved rules now add about {tokens} tokens to every request, over the budget of {budget}. `impact` shows which to retire.")
+            format!(
+                "Approved rules now add about {tokens} tokens to every request, \
+                over the budget of {budget}. `impact` shows which to retire."
+            )
         }))
     }
 

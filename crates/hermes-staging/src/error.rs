@@ -18,7 +18,7 @@ pub enum Error {
     Database(#[from] rusqlite::Error),
     #[error("state.db holds a value that cannot be read: {0}")]
     Value(#[from] serde_json::Error),
-    #[error("{} is damaged ({cause}){}", path.display(), kept.as_ref().map(|kept| format!(" and was set aside as {}", kept.display())).unwrap_or_default())]
+    #[error("{} is damaged ({cause}){}", path.display(), fate(kept.as_deref()))]
     Damaged { path: PathBuf, cause: String, kept: Option<PathBuf> },
     #[error("{} has format {found}, and this hermes-reflect reads up to {supported}", path.display())]
     Newer { path: PathBuf, found: u32, supported: u32 },
@@ -40,12 +40,23 @@ pub enum Error {
     RulesFile { path: PathBuf, cause: hermes_core::rules::RulesError },
     #[error("{host} has no {scope} scope for {what}")]
     NoSuchScope { host: Host, scope: Scope, what: &'static str },
-    #[error("{}", .0.as_ref().map_or("the session names no project".to_owned(), |path| format!("the project {} is not on this machine", path.display())))]
+    #[error("{}", missing_project(.0.as_deref()))]
     NoProject(Option<PathBuf>),
     #[error("there is no decision to undo{}", .0.as_ref().map(|id| format!(" for {id}")).unwrap_or_default())]
     NothingToUndo(Option<String>),
     #[error("{0}")]
     Usage(&'static str),
+}
+
+fn fate(kept: Option<&Path>) -> String {
+    kept.map(|kept| format!(" and was set aside as {}", kept.display())).unwrap_or_default()
+}
+
+fn missing_project(project: Option<&Path>) -> String {
+    match project {
+        Some(path) => format!("the project {} is not on this machine", path.display()),
+        None => "the session names no project".to_owned(),
+    }
 }
 
 impl Error {

@@ -153,14 +153,21 @@ fn rehearsal(report: &Report) -> Text {
     if !prompts.is_empty() {
         let (requests, tokens) =
             (counted(prompts.len(), "request"), report.estimated_tokens.unwrap_or_default());
-        text.push(Tone::Plain, format!("The scan would take {requests} and an estimated {tokens} tokens. Extraction depends on what it nominates."));
+        text.push(
+            Tone::Plain,
+            format!(
+                "The scan would take {requests} and an estimated {tokens} tokens. \
+            Extraction depends on what it nominates."
+            ),
+        );
     }
     text
 }
 
 fn refuse_if_nothing_was_read(report: &Report) -> Result<(), Failure> {
     if report.sessions == 0 && !report.skipped.is_empty() {
-        let hint = "Name a Claude Code or Codex .jsonl file, an OpenCode or Hermes Agent export, or a folder or database of them.";
+        let hint = "Name a Claude Code or Codex .jsonl file, an OpenCode or Hermes Agent export, \
+            or a folder or database of them.";
         return Err(Failure::new("no_input", "no transcript could be read", hint));
     }
     Ok(())

@@ -11,7 +11,13 @@ const SHOWN_SESSIONS: usize = 10;
 pub fn status(overview: &Overview) -> Text {
     let Overview { pending, stale, waiting, approved, rejected, .. } = overview;
     let mut text = Text::of(Tone::Strong, "Queue");
-    text.push(Tone::Plain, format!("  {pending} pending ({stale} stale), {waiting} waiting for room, {approved} installed, {rejected} rejected"));
+    text.push(
+        Tone::Plain,
+        format!(
+            "  {pending} pending ({stale} stale), {waiting} waiting for room, \
+            {approved} installed, {rejected} rejected"
+        ),
+    );
     if overview.nominations > 0 {
         text.push(
             Tone::Plain,

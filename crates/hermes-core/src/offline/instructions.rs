@@ -16,8 +16,11 @@ const MAX_SENTENCE_BYTES: usize = 300;
 
 /// Whether a sentence leans on the conversation, or limits itself to the task.
 fn is_bound(sentence: &str) -> bool {
-    let without_place = pattern!(r"(?i)^(?:remember|make sure) that\b|\bthis (?:repo|repository|project|codebase|team|machine)\b|[这這][个個]?(?:项目|專案|仓库|倉庫)")
-        .replace_all(sentence, "");
+    let without_place = pattern!(concat!(
+        r"(?i)^(?:remember|make sure) that\b|[这這][个個]?(?:项目|專案|仓库|倉庫)",
+        r"|\bthis (?:repo|repository|project|codebase|team|machine)\b"
+    ))
+    .replace_all(sentence, "");
     // "Name it" means nothing alone; "when you add a table, name it…" does.
     let pronoun = pattern!(
         r"(?i)^(?:\S+ ){0,3}(?:it|them|that|those|these)\b|^.{0,9}(?:它|[这這那][样樣个個么麼些])"
@@ -191,7 +194,8 @@ fn finding(block: &[&[&Sighting]]) -> Finding {
     };
     let body = block.iter().map(wording).collect::<Vec<_>>().join("\n");
     let all = || block.iter().copied().flatten();
-    let personal = pattern!(r"(?i)\b(?:i|me|my)\b|我(?:[^们們]|$)|\b(?:reply|respond|answer|terse|concise)\b|回答|回复|回覆").is_match(&body);
+    let personal = pattern!(r"(?i)\b(?:i|me|my|reply|respond|answer)\b|我(?:[^们們]|$)|回[答复覆]")
+        .is_match(&body);
     let here = pattern!(
         r"(?i)\b(?:here|we|our|this (?:repo|repository|project|codebase))\b|项目|專案|我们|我們"
     )

@@ -108,12 +108,6 @@ impl Skill {
     }
 }
 
-/// Whether the text of a `SKILL.md` is OpenSpec's. Regenerating such a skill discards any edit.
-pub fn is_upstream(skill_text: &str) -> bool {
-    let Metadata { author, generated_by } = FrontMatter::parse(skill_text).metadata;
-    author.as_deref() == Some("openspec") && generated_by.is_some()
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct FrontMatter {
@@ -124,7 +118,6 @@ struct FrontMatter {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Metadata {
-    author: Option<String>,
     generated_by: Option<String>,
 }
 

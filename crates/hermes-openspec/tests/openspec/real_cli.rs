@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use hermes_openspec::skills::{is_upstream, sync};
+use hermes_core::skill::is_upstream;
+use hermes_openspec::skills::sync;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 

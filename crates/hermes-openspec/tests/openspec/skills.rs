@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use hermes_openspec::skills::{SkillSet, is_upstream};
+use hermes_core::skill::is_upstream;
+use hermes_openspec::skills::SkillSet;
 use tempfile::TempDir;
 
 use crate::support::write;

@@ -199,7 +199,10 @@ pub(super) fn read(
     }
     if intake.strangers > 0 {
         let sessions = counted(intake.strangers, "gateway session");
-        intake.report.warnings.push(format!("left out {sessions}: only direct chats with `owners` under [hermes] in config.toml are read"));
+        intake.report.warnings.push(format!(
+            "left out {sessions}: only direct chats with `owners` \
+            under [hermes] in config.toml are read"
+        ));
     }
     Ok(intake.backlog)
 }
