@@ -34,7 +34,11 @@ class Cost:
 def measure(command: list[str], home: Path, history: Path | None = None) -> Cost:
     """Runs a command in a home of its own. GNU time keeps this script's memory out of the count."""
     home.mkdir(exist_ok=True)
-    variables = {"PATH": os.environ["PATH"], "HOME": str(home), "CLAUDE_CONFIG_DIR": str(history or home)}
+    variables = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "CLAUDE_CONFIG_DIR": str(history or home),
+    }
     timed = ["/usr/bin/time", "--format", "%e %M", *command]
     done = subprocess.run(timed, env=variables, capture_output=True, text=True, check=True)
     seconds, kilobytes = done.stderr.split()[-2:]
@@ -57,7 +61,9 @@ class Bench:
         self.homes = (scratch / f"home{number}" for number in itertools.count())
 
     def batch(self, history: Path, home: Path) -> Cost:
-        return measure([self.binary, "batch", "--offline", "--json", "--idle-hours", "0"], home, history)
+        return measure(
+            [self.binary, "batch", "--offline", "--json", "--idle-hours", "0"], home, history
+        )
 
     def speed(self, history: Path, ccusage: str) -> None:
         peer, first, second = [], [], []
@@ -67,7 +73,9 @@ class Bench:
             second.append(self.batch(history, home))
         theirs, ours, again = median(peer), median(first), median(second)
         rounds = json.loads(ours.output)["rounds"]["new"]
-        print(f"first batch, {megabytes(history):.0f} MB, {rounds} rounds: {ours}; ccusage: {theirs}")
+        print(
+            f"first batch, {megabytes(history):.0f} MB, {rounds} rounds: {ours}; ccusage: {theirs}"
+        )
         print(f"  {ours.seconds / theirs.seconds:.2f} of ccusage's time")
         print(f"second batch: {again}, {again.seconds / ours.seconds:.1%} of the first")
 
@@ -77,7 +85,8 @@ class Bench:
         for project in projects[: max(1, len(projects) // 10)]:
             shutil.copytree(project, tenth / "projects" / project.name)
         small, large = (
-            median([self.batch(folder, next(self.homes)) for _ in range(3)]) for folder in (tenth, history)
+            median([self.batch(folder, next(self.homes)) for _ in range(3)])
+            for folder in (tenth, history)
         )
         print(f"{megabytes(tenth):.0f} MB: {small}; {megabytes(history):.0f} MB: {large}")
         time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
@@ -94,12 +103,24 @@ class Bench:
     def requests(self, corpus: list[str]) -> None:
         with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
-            flags = ["--json", "--model", "scripted", "--base-url", f"http://127.0.0.1:{server.server_port}"]
-            report = json.loads(measure([self.binary, "reflect", *flags, *corpus], next(self.homes)).output)
+            flags = [
+                "--json",
+                "--model",
+                "scripted",
+                "--base-url",
+                f"http://127.0.0.1:{server.server_port}",
+            ]
+            report = json.loads(
+                measure([self.binary, "reflect", *flags, *corpus], next(self.homes)).output
+            )
             server.shutdown()
         rounds, scan, extract = report["rounds"], sum(Model.scans), sum(Model.extractions)
-        print(f"model run, {rounds['new']} rounds, {rounds['deferred']} deferred: {scan + extract} bytes")
-        print(f"  scan: {len(Model.scans)} requests, {scan} bytes, {scan / rounds['new']:.0f} a round")
+        print(
+            f"model run, {rounds['new']} rounds, {rounds['deferred']} left: {scan + extract} bytes"
+        )
+        print(
+            f"  scan: {len(Model.scans)} requests, {scan} bytes, {scan / rounds['new']:.0f} a round"
+        )
         print(f"  extraction: {len(Model.extractions)} requests, {extract} bytes")
 
 
@@ -116,16 +137,21 @@ class Model(BaseHTTPRequestHandler):
         answer: dict[str, Any] = {"lessons": []}
         if '"nominations"' in system:
             self.scans.append(len(body))
-            numbered = [(label, next(self.seen)) for label in re.findall(r"^\[(R\d+)\]$", user, re.M)]
+            numbered = [
+                (label, next(self.seen)) for label in re.findall(r"^\[(R\d+)\]$", user, re.M)
+            ]
             chosen = [(label, f"topic{number}") for label, number in numbered if number % 5 == 0]
             answer = {
                 "nominations": [
-                    {"round": label, "signal": "correction", "topic": topic, "gist": topic} for label, topic in chosen
+                    {"round": label, "signal": "correction", "topic": topic, "gist": topic}
+                    for label, topic in chosen
                 ]
             }
         else:
             self.extractions.append(len(body))
-        reply = json.dumps({"choices": [{"message": {"content": json.dumps(answer)}, "finish_reason": "stop"}]})
+        reply = json.dumps(
+            {"choices": [{"message": {"content": json.dumps(answer)}, "finish_reason": "stop"}]}
+        )
         self.send_response(200)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
@@ -148,24 +174,36 @@ def fill_opencode(target: Path) -> None:
     db = sqlite3.connect(target)
     db.executescript("""
         CREATE TABLE session (id TEXT PRIMARY KEY, directory TEXT, time_updated INTEGER);
-        CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, time_created INTEGER, data TEXT);
+        CREATE TABLE message (id TEXT PRIMARY KEY, session_id, time_created, data);
         CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, data TEXT);
         CREATE INDEX by_session ON message (session_id, time_created, id);
         CREATE INDEX by_message ON part (message_id, id);
     """)
     output = "test cart::adds_an_item ... ok\n" * 300
-    state = {"status": "completed", "input": {"command": "make test"}, "output": output, "metadata": {"exit": 0}}
-    call = {"type": "tool", "tool": "bash", "state": state}
+    state = {
+        "status": "completed",
+        "input": {"command": "make test"},
+        "output": output,
+        "metadata": {"exit": 0},
+    }
+    call: dict[str, Any] = {"type": "tool", "tool": "bash", "state": state}
     turns = GIGABYTE // (5 * len(json.dumps(call))) + 1
     for turn in range(turns):
         session, time = f"ses_{max(0, turn - turns // 2) // 20}", 1_750_000_000_000 + turn * 60_000
         db.execute("REPLACE INTO session VALUES (?, '/srv/shop', ?)", (session, time))
-        text = {"type": "text", "text": f"Work on ticket {turn}."}
-        for offset, (role, parts) in enumerate([("user", [text]), ("assistant", [call] * 5 + [text])]):
+        text: dict[str, Any] = {"type": "text", "text": f"Work on ticket {turn}."}
+        for offset, (role, parts) in enumerate(
+            [("user", [text]), ("assistant", [call] * 5 + [text])]
+        ):
             message = f"msg_{turn}_{offset}"
             data = json.dumps({"role": role, "time": {"created": time + offset}, "finish": "stop"})
-            db.execute("INSERT INTO message VALUES (?, ?, ?, ?)", (message, session, time + offset, data))
-            rows = [(f"{message}_{index}", message, json.dumps(part)) for index, part in enumerate(parts)]
+            db.execute(
+                "INSERT INTO message VALUES (?, ?, ?, ?)", (message, session, time + offset, data)
+            )
+            rows = [
+                (f"{message}_{index}", message, json.dumps(part))
+                for index, part in enumerate(parts)
+            ]
             db.executemany("INSERT INTO part VALUES (?, ?, ?)", rows)
     db.commit()
     db.close()
@@ -173,7 +211,9 @@ def fill_opencode(target: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("history", type=Path, help="a Claude Code folder, which has projects/ in it")
+    parser.add_argument(
+        "history", type=Path, help="a Claude Code folder, which has projects/ in it"
+    )
     parser.add_argument("--large", type=Path, help="a larger one, for growth and the giant session")
     parser.add_argument("--corpus", nargs="+", help="transcripts for the size of a model run")
     parser.add_argument("--binary", required=True)
