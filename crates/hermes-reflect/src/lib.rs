@@ -68,6 +68,11 @@ pub mod internal {
         &settings.config
     }
 
+    /// Lays the command's flags over the configured model.
+    pub fn override_model(settings: &mut crate::Settings, flags: crate::ModelSettings) {
+        settings.model = std::mem::take(&mut settings.model).overridden(flags);
+    }
+
     /// The hosts' folders.
     pub fn host_folders(settings: &crate::Settings) -> &HostFolders {
         &settings.folders

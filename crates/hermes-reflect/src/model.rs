@@ -56,15 +56,40 @@ impl ModelSettings {
             || self.command.is_some()
     }
 
+    fn kind(&self) -> ProviderKind {
+        self.provider.unwrap_or(match (&self.command, &self.name, &self.base_url) {
+            (Some(_), ..) => ProviderKind::Command,
+            (_, Some(name), None) if name.starts_with("claude") => ProviderKind::Anthropic,
+            _ => ProviderKind::OpenAi,
+        })
+    }
+
+    /// These settings with `flags` laid over them. One provider's address and key are never
+    /// carried over to another.
+    pub(crate) fn overridden(self, flags: Self) -> Self {
+        let names_provider = flags.provider.is_some() || flags.command.is_some();
+        let leaves_command = self.kind() == ProviderKind::Command && flags.names_model();
+        let switches = (names_provider || leaves_command) && flags.kind() != self.kind();
+        if switches && self.names_model() {
+            return Self {
+                timeout_seconds: self.timeout_seconds,
+                concurrency: self.concurrency,
+                ..flags
+            };
+        }
+        Self {
+            provider: flags.provider.or(self.provider),
+            name: flags.name.or(self.name),
+            base_url: flags.base_url.or(self.base_url),
+            command: flags.command.or(self.command),
+            ..self
+        }
+    }
+
     pub(crate) fn provider(
         &self,
         variables: &BTreeMap<String, String>,
     ) -> Result<Arc<dyn Provider>, Error> {
-        let kind = self.provider.unwrap_or(match (&self.command, &self.name, &self.base_url) {
-            (Some(_), ..) => ProviderKind::Command,
-            (_, Some(name), None) if name.starts_with("claude") => ProviderKind::Anthropic,
-            _ => ProviderKind::OpenAi,
-        });
         let timeout = Duration::from_secs(
             self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400),
         );
@@ -87,7 +112,7 @@ impl ModelSettings {
         let unusable = |error: ProviderError| {
             Error::new("model", error.to_string(), "docs/models.md shows how to name a model.")
         };
-        Ok(match kind {
+        Ok(match self.kind() {
             ProviderKind::OpenAi => {
                 Arc::new(OpenAi::new(endpoint("OPENAI_API_KEY")?).map_err(unusable)?)
             }
@@ -101,5 +126,22 @@ impl ModelSettings {
                 Arc::new(CommandProvider::new(line, timeout).map_err(unusable)?)
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn overridden(config: &str, flags: &str) -> ModelSettings {
+        toml::from_str::<ModelSettings>(config).unwrap().overridden(toml::from_str(flags).unwrap())
+    }
+
+    #[test]
+    fn flags_keep_the_configured_server_unless_they_switch_provider() {
+        let local = "name = 'a'\nbase_url = 'http://localhost'";
+        assert!(overridden(local, "name = 'claude-b'").base_url.is_some());
+        assert!(overridden(local, "provider = 'anthropic'\nname = 'b'").base_url.is_none());
+        assert_eq!(overridden("command = 'agent'", "name = 'b'").kind(), ProviderKind::OpenAi);
     }
 }

@@ -144,6 +144,27 @@ impl Queue<'_> {
         Ok(Admission::New(record.id))
     }
 
+    /// Takes out the undecided proposal that rests on this signature alone, since the person has
+    /// taken it back or written it down. Gives its title.
+    pub fn withdraw(&self, signature: &str) -> Result<Option<String>, Error> {
+        let sql = "SELECT data FROM proposals
+                   WHERE status IN ('pending', 'waiting') AND data -> 'signatures' = json_array(?)";
+        let Some(record) = self.store.documents::<Record>(sql, [signature])?.pop() else {
+            return Ok(None);
+        };
+        let title = record.title.clone();
+        self.supersede(record, "taken back, or written into a rules file".to_owned())?;
+        Ok(Some(title))
+    }
+
+    fn supersede(&self, mut record: Record, reason: String) -> Result<(), Error> {
+        // The folder goes, so the person's edits are kept here.
+        let _ = self.read_text(&mut record);
+        (record.status, record.reason) = (Status::Superseded, Some(reason));
+        record.text = clean(&record.text);
+        self.store.save(&record, Owed::Folder)
+    }
+
     /// Gives a finding's evidence to the item that says the same. `None` if it is news after all.
     fn absorb(
         &self,
@@ -220,19 +241,7 @@ impl Queue<'_> {
                     .as_ref()
                     .and_then(|installed| installed.paths().into_iter().next());
                 if old.status.is_undecided() {
-                    let reason = Some(format!("contradicted by {}", record.id));
-                    let mut old = old;
-                    // The folder goes, so the person's edits are kept here.
-                    let _ = self.read_text(&mut old);
-                    self.store.save(
-                        &Record {
-                            status: Status::Superseded,
-                            reason,
-                            text: clean(&old.text),
-                            ..old
-                        },
-                        Owed::Folder,
-                    )?;
+                    self.supersede(old, format!("contradicted by {}", record.id))?;
                 }
                 Relation::Conflict { text, path, proposal: Some(id.clone()) }
             }

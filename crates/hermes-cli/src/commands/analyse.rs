@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use hermes_core::text::{counted, headline};
-use hermes_reflect::internal::parse_since;
+use hermes_reflect::internal::{override_model, parse_since};
 use hermes_reflect::{Engine, ModelSettings, Outcome, ProviderKind, Report, Request, Round};
 
 use crate::args::{ProviderArg, RunArgs};
@@ -14,23 +14,15 @@ use crate::{Failure, Lent};
 
 fn prepare(args: &RunArgs, lent: &Lent, terminal: &Terminal) -> Result<(Engine, Request), Failure> {
     let mut settings = lent.settings()?;
-    let model = &mut settings.model;
-    let provider = args.provider.map(|provider| match provider {
+    let mut flags = ModelSettings::default();
+    flags.provider = args.provider.map(|provider| match provider {
         ProviderArg::Openai => ProviderKind::OpenAi,
         ProviderArg::Anthropic => ProviderKind::Anthropic,
         ProviderArg::Command => ProviderKind::Command,
     });
-    let provider = provider.or(args.command.as_ref().map(|_| ProviderKind::Command));
-    // One provider's configured address and key must not go with another's flags.
-    if provider.is_some() && model.provider.is_some() && provider != model.provider {
-        let (timeout, concurrency) = (model.timeout_seconds, model.concurrency);
-        *model = ModelSettings::default();
-        (model.timeout_seconds, model.concurrency) = (timeout, concurrency);
-    }
-    model.provider = provider.or(model.provider);
-    model.name = args.model.clone().or(model.name.take());
-    model.base_url = args.base_url.clone().or(model.base_url.take());
-    model.command = args.command.clone().or(model.command.take());
+    (flags.name, flags.base_url) = (args.model.clone(), args.base_url.clone());
+    flags.command = args.command.clone();
+    override_model(&mut settings, flags);
 
     let mut request = Request::default();
     request.since =

@@ -276,3 +276,20 @@ fn doctor_counts_sessions_and_names_an_unknown_schema() {
     );
     assert!(!sandbox.state().exists());
 }
+
+#[test]
+fn a_waiting_remark_is_not_sent_outside_the_chosen_hosts_or_once_excluded() {
+    let sandbox = Sandbox::new();
+    let model = Model::new(|asked| match asked.is_scan() {
+        true => asked.nominate(&[("changelog", "remark", "changelog")]),
+        false => lessons([]),
+    });
+    sandbox.save(&Chat::new(&sandbox.home.join("client"), 1).turn("The changelog first."));
+    model.batch(&sandbox, &[]).ok();
+    sandbox.write(".codex/sessions/a.jsonl", sandbox.chat(2).turn("Do the changelog.").codex());
+    assert_eq!(model.batch(&sandbox, &["--host", "codex"]).ok().json()["model"]["calls"], 1);
+    sandbox.configure("[batch]\nexclude = [\"client\"]");
+    assert_eq!(model.batch(&sandbox, &[]).ok().json()["model"]["calls"], 0);
+    sandbox.configure("");
+    assert_eq!(model.batch(&sandbox, &[]).ok().json()["model"]["calls"], 1);
+}

@@ -190,3 +190,12 @@ fn avoiding_a_failure_is_no_fix_and_a_routine_keeps_its_folders() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_retraction_after_staging_withdraws_the_proposal() {
+    let sandbox = Sandbox::new();
+    let chat = sandbox.chat(1).turn("Always squash commits.");
+    sandbox.stage(std::slice::from_ref(&chat));
+    sandbox.json(&["reflect", &sandbox.save(&chat.turn("Scratch that."))]);
+    assert_eq!(field(&sandbox.json(&["list", "--all"]), "status"), ["superseded"]);
+}

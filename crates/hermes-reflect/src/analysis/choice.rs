@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use hermes_core::Host;
+use hermes_core::lesson::Place;
 use hermes_core::round::{Author, Millis, Session};
 use hermes_llm::SCRATCH_FOLDER_PREFIX;
 
@@ -108,23 +110,36 @@ impl<'a> Choice<'a> {
                         && *project != self.settings.folders.user)
             })
         };
-        let wanted = (request.hosts.is_empty() || request.hosts.contains(&session.host))
+        let wanted = self.has_host(session.host)
             && request.session.as_ref().is_none_or(|id| *id == session.id)
             && self.project.as_ref().is_none_or(in_project);
-        let is_excluded = |path: &PathBuf| {
-            self.excluded.iter().any(|excluded| {
-                path.starts_with(excluded) || path.iter().any(|name| name == excluded.as_os_str())
-            })
-        };
         match &session.author {
             _ if ours || !wanted => Verdict::Unwanted,
-            _ if directory.iter().chain(&root).any(is_excluded) => Verdict::Excluded,
+            _ if directory.iter().chain(&root).any(|path| self.is_excluded(path)) => {
+                Verdict::Excluded
+            }
             Author::Remote(sender) if !self.settings.config.hermes.owners.contains(sender) => {
                 Verdict::Stranger
             }
             Author::Group => Verdict::Stranger,
             _ => Verdict::Chosen,
         }
+    }
+
+    pub fn has_host(&self, host: Host) -> bool {
+        self.request.hosts.is_empty() || self.request.hosts.contains(&host)
+    }
+
+    fn is_excluded(&self, path: &Path) -> bool {
+        self.excluded.iter().any(|excluded| {
+            path.starts_with(excluded) || path.iter().any(|name| name == excluded.as_os_str())
+        })
+    }
+
+    /// Whether this run's model may see what an earlier run kept from a place.
+    pub fn may_send(&self, place: &Place) -> bool {
+        self.has_host(place.host)
+            && !place.project.as_ref().is_some_and(|root| self.is_excluded(Path::new(root)))
     }
 
     pub fn at_end(&self, session: &Session, last_active: Option<Millis>) -> Verdict {

@@ -283,7 +283,7 @@ impl Analysis<'_> {
 
     /// The groups that are worth a request, the best attested first.
     fn ripe_groups(&mut self) -> Result<Vec<Group>, Error> {
-        let waiting = self.store.nominations()?;
+        let waiting = self.waiting()?;
         let pending = self.store.records_with(Status::Pending)?;
         let mut groups: Vec<Group> = Vec::new();
         for members in group(&waiting.iter().map(|(_, nomination)| nomination).collect::<Vec<_>>())

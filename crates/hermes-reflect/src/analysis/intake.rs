@@ -119,11 +119,10 @@ pub(super) fn read(
     let driver = engine.driver();
     let mut finder = engine.finder(&*driver);
     request.paths.iter().for_each(|path| finder.path(&engine.settings.absolute(path)));
-    let hosts =
-        Host::ALL.iter().filter(|host| request.hosts.is_empty() || request.hosts.contains(host));
-    hosts
-        .filter(|_| request.paths.is_empty())
-        .for_each(|host| finder.host(*host, &engine.settings.folders));
+    for &host in Host::ALL.iter().filter(|host| request.paths.is_empty() && choice.has_host(**host))
+    {
+        finder.host(host, &engine.settings.folders);
+    }
     report.skipped = finder.skipped;
     finder.sources.retain(|source| {
         let other_session = source

@@ -9,6 +9,7 @@ mod scan;
 
 use std::time::Duration;
 
+use hermes_core::group::Nomination;
 use hermes_core::offline;
 use hermes_llm::Provider;
 use hermes_staging::{Admission, Batch, Candidate, Library, Lock, Mark, Queue, Run, Status, Store};
@@ -38,6 +39,7 @@ pub(crate) enum Purpose {
 struct Analysis<'a> {
     engine: &'a Engine,
     request: &'a Request,
+    choice: &'a Choice<'a>,
     store: &'a Store,
     library: Library,
     batch: Batch,
@@ -87,6 +89,7 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     let mut analysis = Analysis {
         engine,
         request,
+        choice: &choice,
         store: &store,
         library: Library::new(&settings.folders),
         batch: Batch {
@@ -143,7 +146,13 @@ impl Analysis<'_> {
     fn offline(&mut self) -> Result<(), Error> {
         let (store, queue) = (self.store, self.engine.queue(self.store)?);
         Ok(store.atomically(|| {
-            let mut findings = offline::findings(&store.take_sightings(SIGHTINGS_PER_FINDING)?);
+            let groups = store.take_sightings(SIGHTINGS_PER_FINDING)?;
+            for void in groups.iter().filter_map(|group| group.last()).filter(|last| last.void) {
+                if let Some(title) = queue.withdraw(&void.signature)? {
+                    self.drop_finding(&title, "it was taken back, or written into a rules file");
+                }
+            }
+            let mut findings = offline::findings(&groups);
             // In order of time, so that a later word overrules an earlier one.
             findings
                 .sort_by_key(|finding| finding.evidence.iter().map(|quote| quote.place.time).max());
@@ -184,6 +193,13 @@ impl Analysis<'_> {
         outcome?;
         self.report.rounds.deferred += backlog.rounds.len();
         Ok(backlog.settle(self.store)?)
+    }
+
+    /// The nominations that await extraction and that this run may send.
+    fn waiting(&self) -> Result<Vec<(i64, Nomination)>, hermes_staging::Error> {
+        let mut waiting = self.store.nominations()?;
+        waiting.retain(|(_, nomination)| self.choice.may_send(&nomination.place));
+        Ok(waiting)
     }
 
     fn left(&self) -> u64 {

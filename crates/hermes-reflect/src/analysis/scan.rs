@@ -186,7 +186,7 @@ impl Job for ScanJob {
 impl Analysis<'_> {
     /// Takes from the backlog the best rounds that fit the scan's share, as requests.
     fn plan_scan(&self, backlog: &mut Backlog) -> Result<Vec<ScanJob>, Error> {
-        let (waiting, mut listed) = (self.store.nominations()?, BTreeSet::new());
+        let (waiting, mut listed) = (self.waiting()?, BTreeSet::new());
         let topics = waiting
             .into_iter()
             .rev()
