@@ -50,9 +50,7 @@ impl Engine {
 
     /// Analyses every idle session of every host found, and stages what it finds.
     pub fn batch(&self, request: &Request) -> Result<Report, Error> {
-        let report = analysis::run(self, request, Purpose::Batch)?;
-        self.note_batch(request, &report)?;
-        Ok(report)
+        analysis::run(self, request, Purpose::Batch)
     }
 
     /// The staged proposals, strongest evidence first.

@@ -57,13 +57,17 @@ impl Engine {
     }
 
     /// A whole batch, however it was started, restarts the week of the hosts that it covered.
-    pub(crate) fn note_batch(&self, request: &Request, report: &Report) -> Result<(), Error> {
+    pub(crate) fn note_batch(
+        &self,
+        store: &Store,
+        request: &Request,
+        report: &Report,
+    ) -> Result<(), Error> {
         let partial = request.dry_run || request.project.is_some() || !request.paths.is_empty();
         if partial || report.interrupted || !report.failures.is_empty() {
             return Ok(());
         }
-        let (store, due) =
-            (Store::open(&self.settings.home)?, self.settings.now().as_millisecond() + WEEK);
+        let due = self.settings.now().as_millisecond() + WEEK;
         let hosts = if request.hosts.is_empty() { Host::ALL } else { &request.hosts };
         Ok(store.atomically(|| {
             hosts.iter().try_for_each(|host| store.set_time(&due_key(*host), due))

@@ -2,6 +2,7 @@
 //! `proposal.json`, a derived copy of the rest.
 
 use std::fs;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use crate::{Error, Queue, Status, files};
 /// The format of `proposal.json`.
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "proposal.json";
+const WRITERS: usize = 20;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest<R> {
@@ -31,6 +33,16 @@ fn read_manifest(path: &Path) -> Result<Option<Record>, String> {
     serde_json::from_value::<Manifest<Record>>(value)
         .map(|manifest| Some(manifest.record))
         .map_err(|error| error.to_string())
+}
+
+/// Writes the folder whose Markdown file is `text`.
+fn write_folder(text: &Path, record: &Record, replace_text: bool) -> Result<(), Error> {
+    files::create_private_dir(text.parent().unwrap_or(text))?;
+    if replace_text || !text.exists() {
+        files::write(text, record.text.as_bytes())?;
+    }
+    let manifest = serde_json::to_string_pretty(&Manifest { version: FORMAT, record })?;
+    files::write(&text.with_file_name(MANIFEST), format!("{manifest}\n").as_bytes())
 }
 
 impl Queue<'_> {
@@ -56,28 +68,33 @@ impl Queue<'_> {
     pub(crate) fn write_owed(&self) -> Result<(), Error> {
         let owed: Vec<(u8, String)> =
             self.store.rows("SELECT owed, data FROM proposals WHERE owed", [])?;
+        let mut staged = Vec::new();
         for (owed, json) in &owed {
             let record: Record = serde_json::from_str(json)?;
             if record.status == Status::Pending {
-                self.write_folder(&record, *owed == Owed::Text as u8)?;
+                staged.push((self.text_path(&record), record, *owed == Owed::Text as u8));
             } else {
                 self.remove_folder(&record)?;
             }
+        }
+        // Each file waits for the disk, and files that wait together share one flush.
+        for group in staged.chunks(WRITERS) {
+            std::thread::scope(|scope| {
+                let writers: Vec<_> = group
+                    .iter()
+                    .map(|(text, record, replace)| {
+                        scope.spawn(|| write_folder(text, record, *replace))
+                    })
+                    .collect();
+                writers.into_iter().try_for_each(|writer| {
+                    writer.join().unwrap_or_else(|panic| resume_unwind(panic))
+                })
+            })?;
         }
         if !owed.is_empty() {
             self.store.execute("UPDATE proposals SET owed = 0 WHERE owed", [])?;
         }
         Ok(())
-    }
-
-    fn write_folder(&self, record: &Record, replace_text: bool) -> Result<(), Error> {
-        let (folder, text) = (self.folder(record), self.text_path(record));
-        files::create_private_dir(&folder)?;
-        if replace_text || !text.exists() {
-            files::write(&text, record.text.as_bytes())?;
-        }
-        let manifest = serde_json::to_string_pretty(&Manifest { version: FORMAT, record })?;
-        files::write(&folder.join(MANIFEST), format!("{manifest}\n").as_bytes())
     }
 
     /// Whatever else a person put in the folder stays.
@@ -107,7 +124,7 @@ impl Queue<'_> {
                 ));
             }
             if !manifest.exists() || !self.text_path(&record).exists() {
-                self.write_folder(&record, false)?;
+                write_folder(&self.text_path(&record), &record, false)?;
             }
         }
         if deleted.is_empty() { Ok(()) } else { self.dismiss(deleted) }

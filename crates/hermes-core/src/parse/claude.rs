@@ -95,7 +95,7 @@ struct Attachment<'a> {
 
 /// The members that nothing reads, of a record, its message, a content block and a tool's input.
 /// Leaving one out of this list only costs time.
-pub(super) fn is_unread(depth: usize, key: &[u8]) -> bool {
+pub(super) fn is_unread(depth: usize, key: &[u8], value: &[u8]) -> bool {
     match depth {
         1 => matches!(
             key,
@@ -113,10 +113,18 @@ pub(super) fn is_unread(depth: usize, key: &[u8]) -> bool {
                 | b"version"
         ),
         2 => matches!(key, b"id" | b"role" | b"stop_sequence" | b"usage"),
+        4 if key == b"content" => is_file_listing(value),
         4 => matches!(key, b"caller" | b"signature" | b"source" | b"thinking"),
         5 => matches!(key, b"content" | b"edits" | b"new_string" | b"old_string" | b"todos"),
         _ => false,
     }
+}
+
+/// Whether a result is a file with the `Read` tool's line numbers.
+fn is_file_listing(value: &[u8]) -> bool {
+    let text = value.strip_prefix(b"\"").unwrap_or_default().trim_ascii_start();
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    digits > 0 && text[digits..].starts_with("→".as_bytes())
 }
 
 pub(super) struct ClaudeParser {

@@ -49,14 +49,15 @@ fn lone_surrogates(bytes: &[u8]) -> Vec<usize> {
     lone
 }
 
-/// Copies a line to `kept` without the members that are `is_unread`, given their depth and key.
+/// Copies a line to `kept` without the members that are `is_unread`, given their depth, their
+/// key, and the line from their value on.
 ///
 /// Most of a transcript is never read. This one pass checks the nesting and drops those members
 /// without decoding or validating them, which costs far less than having the parser skip them.
 pub(super) fn prune(
     line: &[u8],
     kept: &mut Vec<u8>,
-    is_unread: impl Fn(usize, &[u8]) -> bool,
+    is_unread: impl Fn(usize, &[u8], &[u8]) -> bool,
 ) -> Result<(), Damage> {
     kept.clear();
     let (mut at, mut depth, mut kept_until, mut dropping_at) = (0, 0usize, 0, None);
@@ -67,7 +68,7 @@ pub(super) fn prune(
                 let start = at;
                 at = string_end(line, start);
                 let is_key = dropping_at.is_none() && line.get(at) == Some(&b':');
-                if is_key && is_unread(depth, &line[start..at - 1]) {
+                if is_key && is_unread(depth, &line[start..at - 1], &line[at + 1..]) {
                     kept.extend_from_slice(&line[kept_until..start - 1]);
                     (dropping_at, kept_until) = (Some(depth), line.len());
                 }
@@ -180,7 +181,7 @@ mod tests {
 
     fn pruned(line: &str) -> Result<String, Damage> {
         let mut kept = Vec::new();
-        prune(line.as_bytes(), &mut kept, |depth, key| depth == 1 && key == b"x")?;
+        prune(line.as_bytes(), &mut kept, |depth, key, _| depth == 1 && key == b"x")?;
         Ok(String::from_utf8(kept).unwrap())
     }
 

@@ -75,7 +75,9 @@ impl Transcript {
     pub fn feed(&mut self, line: &[u8], out: &mut Vec<Event>) -> Result<(), Damage> {
         let is_claude = matches!(self.format, Some(Format::Claude(_)));
         let mut pruned = std::mem::take(&mut self.pruned);
-        json::prune(line, &mut pruned, |depth, key| is_claude && claude::is_unread(depth, key))?;
+        json::prune(line, &mut pruned, |depth, key, value| {
+            is_claude && claude::is_unread(depth, key, value)
+        })?;
         let is_read = pruned.starts_with(b"{") && self.record(&decode(&pruned), out).is_ok();
         self.pruned = pruned;
         if is_read {

@@ -122,6 +122,9 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     analysis.run.rounds =
         analysis.report.rounds.new.saturating_sub(analysis.report.rounds.deferred);
     analysis.save_run()?;
+    if purpose == Purpose::Batch {
+        engine.note_batch(&store, request, &analysis.report)?;
+    }
     analysis.report.warnings.extend(engine.take_notices());
     Ok(analysis.report)
 }
