@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 GIGABYTE = 1_000_000_000
-REPEATS = 5
+REPEATS = 11
 
 
 @dataclass
