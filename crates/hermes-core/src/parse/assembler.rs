@@ -152,7 +152,7 @@ impl Assembler {
         }
     }
 
-    pub fn call(&mut self, id: &str, name: &str, input: &str) {
+    pub fn call(&mut self, id: &str, name: &str, input: &[u8]) {
         self.add_call(id, tool_call(name, input));
     }
 

@@ -1,15 +1,14 @@
 //! Claude Code's JSONL sessions.
 
-use std::borrow::Cow;
+mod record;
+
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
-
+use self::record::{Attachment, Block, Message, Record};
 use super::assembler::Assembler;
-use super::content::{Block, Content, Str, text_of};
+use super::content::{Content, text_of};
+use super::skim::skim;
 use super::{Event, parse_time};
 use crate::Host;
 use crate::round::{Author, Outcome};
@@ -42,91 +41,6 @@ const REFUSALS: &[&str] = &[
     "[Request interrupted by user",
 ];
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Record<'a> {
-    #[serde(rename = "type", borrow)]
-    kind: Cow<'a, str>,
-    #[serde(borrow)]
-    uuid: Option<Str<'a>>,
-    #[serde(borrow)]
-    session_id: Option<Str<'a>>,
-    #[serde(borrow)]
-    timestamp: Option<Str<'a>>,
-    #[serde(borrow)]
-    cwd: Option<Str<'a>>,
-    is_sidechain: Option<bool>,
-    is_meta: Option<bool>,
-    is_compact_summary: Option<bool>,
-    plan_content: Option<IgnoredAny>,
-    prompt_source: Option<String>,
-    origin: Option<serde_json::Value>,
-    operation: Option<String>,
-    #[serde(rename = "sourceToolUseID")]
-    source_tool_use_id: Option<IgnoredAny>,
-    #[serde(borrow)]
-    message: Option<Message<'a>>,
-    #[serde(borrow)]
-    attachment: Option<Attachment<'a>>,
-    #[serde(borrow)]
-    content: Option<&'a RawValue>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Message<'a> {
-    #[serde(borrow)]
-    content: Content<'a>,
-    #[serde(borrow)]
-    model: Option<Str<'a>>,
-    #[serde(borrow)]
-    stop_reason: Option<Str<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Attachment<'a> {
-    #[serde(rename = "type")]
-    kind: String,
-    command_mode: Option<String>,
-    #[serde(borrow)]
-    prompt: Option<&'a RawValue>,
-}
-
-/// The members that nothing reads, of a record, its message, a content block and a tool's input.
-/// Leaving one out of this list only costs time.
-pub(super) fn is_unread(depth: usize, key: &[u8], value: &[u8]) -> bool {
-    match depth {
-        1 => matches!(
-            key,
-            b"data"
-                | b"gitBranch"
-                | b"parentToolUseID"
-                | b"parentUuid"
-                | b"requestId"
-                | b"slug"
-                | b"snapshot"
-                | b"sourceToolAssistantUUID"
-                | b"toolUseID"
-                | b"toolUseResult"
-                | b"userType"
-                | b"version"
-        ),
-        2 => matches!(key, b"id" | b"role" | b"stop_sequence" | b"usage"),
-        4 if key == b"content" => is_file_listing(value),
-        4 => matches!(key, b"caller" | b"signature" | b"source" | b"thinking"),
-        5 => matches!(key, b"content" | b"edits" | b"new_string" | b"old_string" | b"todos"),
-        _ => false,
-    }
-}
-
-/// Whether a result is a file with the `Read` tool's line numbers.
-fn is_file_listing(value: &[u8]) -> bool {
-    let text = value.strip_prefix(b"\"").unwrap_or_default().trim_ascii_start();
-    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    digits > 0 && text[digits..].starts_with("→".as_bytes())
-}
-
 pub(super) struct ClaudeParser {
     rounds: Assembler,
     /// Hashes of uuids, call ids and dated texts: a file can replay its history under new uuids.
@@ -150,23 +64,25 @@ impl ClaudeParser {
         }
     }
 
-    pub fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
-        let record: Record = serde_json::from_str(record)?;
+    pub fn record(&mut self, record: &[u8], out: &mut Vec<Event>) -> serde_json::Result<()> {
+        let record: Record = skim(record)?;
         if !matches!(&*record.kind, "user" | "assistant" | "attachment" | "queue-operation") {
             return Ok(());
         }
-        if let Some(id) = record.session_id.as_deref().filter(|_| !self.named) {
-            (self.rounds.session.id, self.named) = (id.to_string(), true);
+        if !self.named
+            && let Some(id) = record.session_id.text()
+        {
+            (self.rounds.session.id, self.named) = (id, true);
         }
         if self.rounds.session.directory.is_none() {
-            self.rounds.session.directory = record.cwd.as_deref().map(str::to_owned);
+            self.rounds.session.directory = record.cwd.text();
         }
         if record.is_sidechain == Some(true) {
             self.has_sidechain = true;
             return Ok(());
         }
         self.has_main_thread = true;
-        if record.uuid.as_deref().is_some_and(|uuid| !self.first_time(uuid)) {
+        if record.uuid.is_text() && !self.first_time(record.uuid.0) {
             return Ok(());
         }
         self.rounds.at(record.timestamp.as_deref().and_then(parse_time));
@@ -209,14 +125,14 @@ impl ClaudeParser {
                 }
                 ("tool_use", _, Some(id)) if !self.is_replay(record, id) => {
                     let name = block.name.as_deref().unwrap_or_default();
-                    self.rounds.call(id, name, block.input.map_or("", RawValue::get));
+                    self.rounds.call(id, name, block.input.0);
                 }
                 _ => {}
             }
         }
     }
 
-    fn user(&mut self, record: &Record, content: &Content) {
+    fn user(&mut self, record: &Record, content: &Content<Block>) {
         let mut results = content.0.iter().filter(|block| block.kind == "tool_result").peekable();
         if results.peek().is_some() {
             return results.for_each(|block| self.tool_result(record, block));
@@ -264,9 +180,11 @@ impl ClaudeParser {
             return;
         }
         if block.is_error != Some(true) {
-            return self.rounds.result(id, Outcome::Ok, || without_context(text_of(block.content)));
+            return self
+                .rounds
+                .result(id, Outcome::Ok, || without_context(text_of(block.content.0)));
         }
-        let output = without_context(text_of(block.content));
+        let output = without_context(text_of(block.content.0));
         if !REFUSALS.iter().any(|refusal| output.starts_with(refusal)) {
             let cause = pattern!(r"^Exit code \d+\n|</?tool_use_error>").replace_all(&output, "");
             return self.rounds.result(id, Outcome::Failed, || cause.into_owned());
@@ -284,7 +202,7 @@ impl ClaudeParser {
         if attachment.kind == "queued_command"
             && attachment.command_mode.as_deref() == Some("prompt")
         {
-            let text = without_context(text_of(attachment.prompt));
+            let text = without_context(text_of(attachment.prompt.0));
             if is_typed(&text) && !self.is_replay(record, &text) {
                 self.rounds.prompt(&text);
             }
@@ -292,7 +210,7 @@ impl ClaudeParser {
     }
 
     fn queue_operation(&mut self, record: &Record) {
-        let text = without_context(text_of(record.content));
+        let text = without_context(text_of(record.content.0));
         match record.operation.as_deref() {
             Some("enqueue")
                 if is_typed(&text)

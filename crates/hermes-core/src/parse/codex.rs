@@ -64,8 +64,7 @@ struct Item<'a> {
     name: Option<String>,
     call_id: Option<String>,
     status: Option<String>,
-    #[serde(borrow)]
-    content: Content<'a>,
+    content: Content,
     #[serde(borrow, alias = "input", alias = "action")]
     arguments: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -205,7 +204,7 @@ impl CodexParser {
         let name = item.name.as_deref().unwrap_or(item.kind.trim_end_matches("_call"));
         let raw = item.arguments.map_or("", RawValue::get);
         let input = serde_json::from_str::<String>(raw).unwrap_or_else(|_| raw.to_owned());
-        let mut call = tool_call(name, &input);
+        let mut call = tool_call(name, input.as_bytes());
         if name == "exec" {
             read_script(&mut call, &input);
         }
@@ -226,9 +225,9 @@ impl CodexParser {
 
     fn output(&mut self, item: &Item) {
         let Some(id) = &item.call_id else { return };
-        let text = match item.output {
-            Some(raw) if raw.get().starts_with('{') => raw.get().to_owned(),
-            raw => text_of(raw),
+        let text = match item.output.map_or("", RawValue::get) {
+            raw if raw.starts_with('{') => raw.to_owned(),
+            raw => text_of(raw.as_bytes()),
         };
         let (header, body) = text.split_once("\nOutput:").unwrap_or(("", &text));
         let running = capture(pattern!(r"running with (?:session|cell) ID (\d+)"), header);
@@ -270,7 +269,10 @@ fn read_script(call: &mut ToolCall, script: &str) {
         let permissions = capture(pattern!(r#"sandbox_permissions"?: ?"(\w+)"#), script);
         let input =
             serde_json::json!({"cmd": commands.join("\n"), "sandbox_permissions": permissions});
-        *call = ToolCall { name: call.name.clone(), ..tool_call("shell", &input.to_string()) };
+        *call = ToolCall {
+            name: call.name.clone(),
+            ..tool_call("shell", input.to_string().as_bytes())
+        };
     } else if script.contains("*** Begin Patch") {
         (call.action, call.subject) = (Action::Edit, patched_files(script));
     }

@@ -1,53 +1,46 @@
 //! Message content, which every host writes as either a string or a list of blocks.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
-/// A string that is borrowed from the record unless it has escapes. Inside an `Option`, a bare
-/// `Cow` would always be copied.
+use super::skim::skim;
+
+/// A block of content, as much of it as a parser reads.
+pub(super) trait Block {
+    /// The block that a bare string stands for.
+    fn from_text(text: String) -> Self;
+    fn text(&self) -> Option<&str>;
+}
+
 #[derive(Deserialize)]
-pub(super) struct Str<'a>(#[serde(borrow)] Cow<'a, str>);
+pub(super) struct TextBlock {
+    text: Option<String>,
+}
 
-impl std::ops::Deref for Str<'_> {
-    type Target = str;
+impl Block for TextBlock {
+    fn from_text(text: String) -> Self {
+        Self { text: Some(text) }
+    }
 
-    fn deref(&self) -> &str {
-        &self.0
+    fn text(&self) -> Option<&str> {
+        self.text.as_deref()
     }
 }
 
-/// A list of blocks; a bare string is one text block.
-#[derive(Default)]
-pub(super) struct Content<'a>(pub Vec<Block<'a>>);
+pub(super) struct Content<B = TextBlock>(pub Vec<B>);
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Block<'a> {
-    #[serde(rename = "type", borrow)]
-    pub kind: Cow<'a, str>,
-    pub text: Option<String>,
-    #[serde(borrow)]
-    pub id: Option<Str<'a>>,
-    #[serde(borrow)]
-    pub name: Option<Str<'a>>,
-    #[serde(borrow)]
-    pub input: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub tool_use_id: Option<Str<'a>>,
-    /// Left raw: most results are file contents, which are never decoded.
-    #[serde(borrow)]
-    pub content: Option<&'a RawValue>,
-    pub is_error: Option<bool>,
+impl<B> Default for Content<B> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
 }
 
-impl Content<'_> {
+impl<B: Block> Content<B> {
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|block| block.text.as_deref())
+        self.0.iter().filter_map(B::text)
     }
 
     pub fn text(&self) -> String {
@@ -55,33 +48,33 @@ impl Content<'_> {
     }
 }
 
-/// The text of raw content, or nothing if it has another shape.
-pub(super) fn text_of(raw: Option<&RawValue>) -> String {
-    let text = raw.map(RawValue::get).and_then(|raw| match raw.starts_with('"') {
-        true => serde_json::from_str(raw).ok(),
-        false => serde_json::from_str::<Content>(raw).ok().map(|content| content.text()),
-    });
+/// The text of content that is still JSON, or nothing if it has another shape.
+pub(super) fn text_of(json: &[u8]) -> String {
+    let text = match json {
+        [b'"', ..] => skim(json).ok(),
+        [b'[', ..] => skim::<Content>(json).ok().map(|content| content.text()),
+        _ => None,
+    };
     text.unwrap_or_default()
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Content<'a> {
+impl<'de, B: Block + Deserialize<'de>> Deserialize<'de> for Content<B> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ContentVisitor(PhantomData))
     }
 }
 
-struct ContentVisitor<'a>(PhantomData<&'a ()>);
+struct ContentVisitor<B>(PhantomData<B>);
 
-impl<'de: 'a, 'a> Visitor<'de> for ContentVisitor<'a> {
-    type Value = Content<'a>;
+impl<'de, B: Block + Deserialize<'de>> Visitor<'de> for ContentVisitor<B> {
+    type Value = Content<B>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("text or a list of blocks")
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
-        let block = Block { kind: "text".into(), text: Some(text.to_owned()), ..Block::default() };
-        Ok(Content(vec![block]))
+        Ok(Content(vec![B::from_text(text.to_owned())]))
     }
 
     fn visit_unit<E>(self) -> Result<Self::Value, E> {

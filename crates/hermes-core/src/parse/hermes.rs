@@ -226,7 +226,7 @@ fn assistant(rounds: &mut Assembler, row: &HermesRow, text: &str) {
         let arguments = &function["arguments"];
         let input = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
         let name = function["name"].as_str().unwrap_or("tool_call");
-        rounds.call(call["id"].as_str().unwrap_or_default(), name, &input);
+        rounds.call(call["id"].as_str().unwrap_or_default(), name, input.as_bytes());
     }
 }
 

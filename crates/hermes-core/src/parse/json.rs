@@ -3,13 +3,10 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use memchr::{memchr, memmem};
+use memchr::memmem;
 use serde::de::IgnoredAny;
 
-use super::Damage;
-
-/// How deeply a record may nest. Real ones stay under 30.
-pub const MAX_NESTING: usize = 120;
+use super::extent::is_escaped;
 
 /// Every attempt reads to the end of the line at worst, so their number bounds the work.
 const MAX_SALVAGE_ATTEMPTS: usize = 64;
@@ -47,83 +44,6 @@ fn lone_surrogates(bytes: &[u8]) -> Vec<usize> {
         }
     }
     lone
-}
-
-/// Copies a line to `kept` without the members that are `is_unread`, given their depth, their
-/// key, and the line from their value on.
-///
-/// Most of a transcript is never read. This one pass checks the nesting and drops those members
-/// without decoding or validating them, which costs far less than having the parser skip them.
-pub(super) fn prune(
-    line: &[u8],
-    kept: &mut Vec<u8>,
-    is_unread: impl Fn(usize, &[u8], &[u8]) -> bool,
-) -> Result<(), Damage> {
-    kept.clear();
-    let (mut at, mut depth, mut kept_until, mut dropping_at) = (0, 0usize, 0, None);
-    while let Some(&byte) = line.get(at) {
-        at += 1;
-        match byte {
-            b'"' => {
-                let start = at;
-                at = string_end(line, start);
-                let is_key = dropping_at.is_none() && line.get(at) == Some(&b':');
-                if is_key && is_unread(depth, &line[start..at - 1], &line[at + 1..]) {
-                    kept.extend_from_slice(&line[kept_until..start - 1]);
-                    (dropping_at, kept_until) = (Some(depth), line.len());
-                }
-            }
-            b'{' | b'[' if depth == MAX_NESTING => return Err(Damage::TooDeep),
-            b'{' | b'[' => depth += 1,
-            b',' if dropping_at == Some(depth) => (dropping_at, kept_until) = (None, at),
-            b'}' | b']' => {
-                if dropping_at == Some(depth) {
-                    // The last member takes the comma before it along.
-                    let before = kept.trim_ascii_end();
-                    kept.truncate(before.strip_suffix(b",").unwrap_or(before).len());
-                    (dropping_at, kept_until) = (None, at - 1);
-                }
-                depth = depth.saturating_sub(1);
-            }
-            _ => {}
-        }
-    }
-    kept.extend_from_slice(&line[kept_until..]);
-    Ok(())
-}
-
-/// Where the string ends whose content starts at `at`.
-///
-/// Quotes are a few words apart, so eight bytes are tried at a time: a vector search takes longer
-/// to set up, and pays only in a long run without one.
-fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let mut run_start = at;
-    loop {
-        let quote = match bytes[at..].first_chunk::<8>().filter(|_| at - run_start < 64) {
-            Some(word) => {
-                let others = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'"'));
-                let zeros = others.wrapping_sub(ONES) & !others & (ONES << 7);
-                if zeros == 0 {
-                    at += 8;
-                    continue;
-                }
-                at + zeros.trailing_zeros() as usize / 8
-            }
-            None => match memchr(b'"', &bytes[at..]) {
-                Some(further) => at + further,
-                None => return bytes.len(),
-            },
-        };
-        if bytes[quote - 1] != b'\\' || !is_escaped(bytes, quote) {
-            return quote + 1;
-        }
-        (at, run_start) = (quote + 1, quote + 1);
-    }
-}
-
-fn is_escaped(bytes: &[u8], at: usize) -> bool {
-    bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
 }
 
 /// The whole records in a damaged line, and whether they are all that it holds.
@@ -177,25 +97,5 @@ mod tests {
     fn a_record_glued_to_a_cut_off_one_survives_and_fragments_do_not() {
         let line = r#"{"a":{"inner":1},"b":"cut{"c":{"d":3}}"#;
         assert_eq!(salvage(line), (vec![r#"{"c":{"d":3}}"#], false));
-    }
-
-    fn pruned(line: &str) -> Result<String, Damage> {
-        let mut kept = Vec::new();
-        prune(line.as_bytes(), &mut kept, |depth, key, _| depth == 1 && key == b"x")?;
-        Ok(String::from_utf8(kept).unwrap())
-    }
-
-    #[test]
-    fn brackets_in_strings_are_not_nesting() {
-        assert_eq!(pruned(&"[".repeat(MAX_NESTING + 1)), Err(Damage::TooDeep));
-        let line = format!(r#"{{"a":"\"{}"}}"#, "[".repeat(500));
-        assert_eq!(pruned(&line), Ok(line));
-    }
-
-    #[test]
-    fn unread_members_are_dropped_at_their_depth_only() {
-        let line = r#"{"x":[1,{"x":"\\"}],"a":{"x":2},"b":"x", "x":3, "x":4}"#;
-        assert_eq!(pruned(line).unwrap(), r#"{"a":{"x":2},"b":"x"}"#);
-        assert_eq!(pruned(r#"{"x":1}"#).unwrap(), "{}");
     }
 }

@@ -4,18 +4,21 @@ mod assembler;
 mod claude;
 mod codex;
 mod content;
+mod extent;
 mod hermes;
 mod hermes_lineage;
 mod json;
 mod opencode;
+mod skim;
 mod tool;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use self::extent::MAX_NESTING;
 pub use self::hermes::{HermesExport, HermesRow, HermesSession};
 pub use self::hermes_lineage::HermesLineage;
-pub use self::json::{MAX_NESTING, decode};
+pub use self::json::decode;
 pub use self::opencode::OpenCodeParser;
 use crate::round::{Millis, Round, Session};
 
@@ -45,7 +48,7 @@ pub enum Damage {
     /// A message whose fields are not what its host writes.
     #[error("a message with fields of an unexpected type")]
     Shape,
-    /// Past [`MAX_NESTING`].
+    /// Nested past the limit.
     #[error("nested deeper than the limit of {MAX_NESTING} levels")]
     TooDeep,
 }
@@ -61,29 +64,30 @@ enum Format {
 pub struct Transcript {
     fallback_id: String,
     format: Option<Format>,
-    /// A buffer that every line reuses.
-    pruned: Vec<u8>,
 }
 
 impl Transcript {
     /// `fallback_id` names a session whose records carry no id.
     pub fn new(fallback_id: &str) -> Self {
-        Self { fallback_id: fallback_id.to_owned(), format: None, pruned: Vec::new() }
+        Self { fallback_id: fallback_id.to_owned(), format: None }
     }
 
     /// Reads one line or record. On damage, whatever else the line held has still been read.
     pub fn feed(&mut self, line: &[u8], out: &mut Vec<Event>) -> Result<(), Damage> {
-        let is_claude = matches!(self.format, Some(Format::Claude(_)));
-        let mut pruned = std::mem::take(&mut self.pruned);
-        json::prune(line, &mut pruned, |depth, key, value| {
-            is_claude && claude::is_unread(depth, key, value)
-        })?;
-        let is_read = pruned.starts_with(b"{") && self.record(&decode(&pruned), out).is_ok();
-        self.pruned = pruned;
-        if is_read {
+        // This parser checks the nesting and decodes as it goes, which saves two passes.
+        if let Some(Format::Claude(parser)) = &mut self.format
+            && line.starts_with(b"{")
+            && parser.record(line, out).is_ok()
+        {
             return Ok(());
         }
+        if extent::is_too_deep(line) {
+            return Err(Damage::TooDeep);
+        }
         let line = decode(line);
+        if line.starts_with('{') && self.record(&line, out).is_ok() {
+            return Ok(());
+        }
         let line = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\0'));
         if line.is_empty() {
             return Ok(());
@@ -120,7 +124,7 @@ impl Transcript {
             self.format = Probe::of(record)?.format(&self.fallback_id);
         }
         match &mut self.format {
-            Some(Format::Claude(parser)) => parser.record(record, out),
+            Some(Format::Claude(parser)) => parser.record(record.as_bytes(), out),
             Some(Format::Codex(parser)) => parser.record(record, out),
             Some(Format::OpenCode(parser)) => parser.export_record(record, out),
             Some(Format::Hermes(parser)) => parser.record(record, out),

@@ -274,9 +274,13 @@ impl OpenCodeParser {
             _ => Outcome::Unknown,
         };
         // A call and its result are one part, so they need no id to be paired.
-        self.rounds.call("", name, state.input.map_or("", RawValue::get));
+        self.rounds.call("", name, state.input.map_or("", RawValue::get).as_bytes());
         self.rounds.result("", outcome, || {
-            if error.is_empty() { text_of(state.output) } else { error.to_owned() }
+            if error.is_empty() {
+                text_of(state.output.map_or("", RawValue::get).as_bytes())
+            } else {
+                error.to_owned()
+            }
         });
         if let Some((_, words)) = error.split_once("with the following feedback:")
             && error.starts_with("The user rejected")

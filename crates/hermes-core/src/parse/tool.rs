@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::value::RawValue;
-
 use super::json::decode;
+use super::skim::{Raw, Str, skim};
 use crate::round::{Action, Outcome, ToolCall};
 use crate::text::{clean, head_and_tail, pattern};
 
@@ -54,16 +53,16 @@ fn action_of(name: &str) -> Action {
     }
 }
 
-struct Arguments<'a>(BTreeMap<&'a str, &'a RawValue>);
+struct Arguments<'a>(BTreeMap<Str<'a>, Raw<'a>>);
 
 impl Arguments<'_> {
     fn text(&self, names: &[&str]) -> Option<String> {
-        names.iter().find_map(|name| serde_json::from_str(self.0.get(name)?.get()).ok())
+        names.iter().find_map(|name| self.0.get(*name)?.text())
     }
 
     fn command(&self) -> Option<String> {
         self.text(&["command", "cmd"]).or_else(|| {
-            let words: Vec<String> = serde_json::from_str(self.0.get("command")?.get()).ok()?;
+            let words: Vec<String> = skim(self.0.get("command")?.0).ok()?;
             match words.as_slice() {
                 [_, flag, script] if matches!(flag.as_str(), "-c" | "-lc") => Some(script.clone()),
                 _ => Some(words.join(" ")),
@@ -72,22 +71,20 @@ impl Arguments<'_> {
     }
 
     fn options(&self) -> Vec<String> {
-        let matters = |name: &str, value: &str| {
-            !INERT_ARGUMENTS.contains(&name) && !matches!(value, "null" | "false" | "use_default")
+        let option = |(name, value): (&Str, &Raw)| {
+            let value = (!INERT_ARGUMENTS.contains(&&**name)).then(|| decode(value.0))?;
+            let value = value.trim_matches('"');
+            (!matches!(value, "null" | "false" | "use_default"))
+                .then(|| format!("{}={value}", &**name))
         };
-        let pairs = self.0.iter().map(|(name, value)| (name, value.get().trim_matches('"')));
-        pairs
-            .filter(|(name, value)| matters(name, value))
-            .map(|(n, v)| format!("{n}={v}"))
-            .collect()
+        self.0.iter().filter_map(option).collect()
     }
 }
 
 /// A call from its name and its arguments, which are JSON or free text.
-pub(super) fn tool_call(name: &str, input: &str) -> ToolCall {
+pub(super) fn tool_call(name: &str, input: &[u8]) -> ToolCall {
     let mut action = action_of(name);
-    let input = decode(input.as_bytes());
-    let arguments = Arguments(serde_json::from_str(&input).unwrap_or_default());
+    let arguments = Arguments(skim(input).unwrap_or_default());
     let subject = match action {
         _ if loads_skill(name) => {
             arguments.text(&["skill", "name", "id", "command"]).unwrap_or_default()
@@ -95,12 +92,12 @@ pub(super) fn tool_call(name: &str, input: &str) -> ToolCall {
         Action::Shell => arguments.command().unwrap_or_default(),
         Action::Edit | Action::Read => arguments
             .text(&["file_path", "filePath", "path", "notebook_path", "pattern"])
-            .unwrap_or_else(|| patched_files(&input)),
+            .unwrap_or_else(|| patched_files(&decode(input))),
         Action::Delegate => {
             arguments.text(&["description", "goal", "task_name"]).unwrap_or_default()
         }
         Action::Own => String::new(),
-        Action::Other => input.to_string(),
+        Action::Other => decode(input).into_owned(),
     };
     if action == Action::Shell && runs_us(&subject) {
         action = Action::Own;
