@@ -175,6 +175,7 @@ fn without_heredocs(script: &str) -> String {
             delimiter = delimiter.filter(|_| line.trim() != end);
             false
         }
+        None if !line.contains("<<") => true,
         None => {
             let opening = pattern!(r#"(?:^|[^<])<<-? ?['"]?([A-Za-z_]\w*)"#).captures(line);
             delimiter = opening.and_then(|found| found.get(1)).map(|name| name.as_str());

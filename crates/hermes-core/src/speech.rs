@@ -123,6 +123,9 @@ pub fn is_question(sentence: &str) -> bool {
 
 /// Whether a fair part of the text is Chinese, Japanese or Korean.
 pub fn is_mostly_cjk(text: &str) -> bool {
+    if text.is_ascii() || !text.chars().any(is_cjk) {
+        return false;
+    }
     let letters = text.chars().filter(|c| c.is_alphabetic());
     let (cjk, all) = letters.fold((0, 0), |(cjk, all), c| (cjk + usize::from(is_cjk(c)), all + 1));
     cjk * 5 > all

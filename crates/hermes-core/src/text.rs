@@ -59,13 +59,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(sequence.replace_all(text, "").chars().filter(|c| !is_hidden(*c)).collect())
 }
 
+/// The [`printable`] text, with every kind of line end as `\n`.
+pub(crate) fn legible(text: &str) -> Cow<'_, str> {
+    match text.contains('\r') {
+        true => printable(&text.replace("\r\n", "\n").replace('\r', "\n")).into_owned().into(),
+        false => printable(text),
+    }
+}
+
 /// Transcript text made safe to shorten, send, store and show.
 pub fn clean(text: &str) -> String {
     // Control sequences go first: a colour code inside a key would hide it from the redactor.
-    match text.contains('\r') {
-        true => clean(&text.replace("\r\n", "\n").replace('\r', "\n")),
-        false => redact(&printable(text)).into_owned(),
-    }
+    redact(&legible(text)).into_owned()
 }
 
 /// The text with every run of white space as one space.

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::{Seen, Sighting, sessions};
 use crate::cues::{VERBS, is_constraint, is_lasting, without_lead_in};
 use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::redact::{holds_secret, redact};
 use crate::round::{Round, RoundKey};
 use crate::speech::{is_form, is_mostly_cjk, is_question, passages, sentences};
 use crate::terms::Stance;
-use crate::text::{clean, fingerprint, headline, one_line, pattern};
+use crate::text::{fingerprint, headline, legible, one_line, pattern};
 
 /// A longer typed passage is a brief or an article, whose rules are about its own subject.
 const MAX_PASSAGE_BYTES: usize = 2000;
@@ -44,52 +45,60 @@ fn is_order(sentence: &str) -> bool {
 }
 
 pub(super) fn sight(round: &Round, place: &Place) -> Vec<Sighting> {
-    let mut sightings = Vec::new();
-    for message in round.worded().filter(|message| !is_form(message)) {
-        let message = clean(message);
-        let passages = passages(&message);
-        let typed = passages
-            .iter()
-            .filter(|passage| !passage.pasted && passage.text.len() <= MAX_PASSAGE_BYTES);
-        // Sentences that say that they last make one rule when they follow each other.
-        let mut lasting: Vec<String> = Vec::new();
-        let mut previous_lasts = false;
-        for (position, whole) in typed.flat_map(|passage| sentences(&passage.text)).enumerate() {
-            let sentence = without_lead_in(whole);
-            let usable = sentence.len() <= MAX_SENTENCE_BYTES && !is_question(sentence);
-            let follows = std::mem::take(&mut previous_lasts);
-            if !usable {
-                continue;
-            }
-            let joined =
-                lasting.last().map(|last| [" ", ""].map(|gap| format!("{last}{gap}{whole}")));
-            let joined =
-                joined.into_iter().flatten().find(|joined| follows && message.contains(joined));
-            let same_subject =
-                |last: &String| Stance::of(last).terms.shared(&Stance::of(sentence).terms) > 0;
-            let completes = is_lasting(sentence)
-                && lasting.last().is_some_and(|last| {
-                    same_subject(last) || is_negative(last) != is_negative(sentence)
-                });
-            let remedy = pattern!(r"(?i)^use .* instead\b").is_match(sentence);
-            if let (Some(joined), Some(last), true) =
-                (joined, lasting.last_mut(), completes || remedy)
-            {
-                (*last, previous_lasts) = (joined, true);
-            } else if is_lasting(sentence)
-                && !is_bound(sentence)
-                && !Stance::of(sentence).terms.is_empty()
-            {
-                lasting.push(sentence.to_owned());
-                previous_lasts = true;
-            } else {
-                sightings.extend(instruction(sentence, position, &message, place));
-            }
+    let sight = |message| {
+        // Most messages hold no instruction, and so need not be searched for secrets.
+        let message = legible(message);
+        let sightings = in_message(&message, place);
+        if !sightings.is_empty() && holds_secret(&message) {
+            return in_message(&redact(&message), place);
         }
-        sightings.extend(lasting.into_iter().map(|text| {
-            Sighting::new(&["words", &Stance::of(&text).key()], place, Seen::Lasting { text })
-        }));
+        sightings
+    };
+    round.worded().filter(|message| !is_form(message)).flat_map(sight).collect()
+}
+
+fn in_message(message: &str, place: &Place) -> Vec<Sighting> {
+    let mut sightings = Vec::new();
+    let passages = passages(message);
+    let typed = passages
+        .iter()
+        .filter(|passage| !passage.pasted && passage.text.len() <= MAX_PASSAGE_BYTES);
+    // Sentences that say that they last make one rule when they follow each other.
+    let mut lasting: Vec<String> = Vec::new();
+    let mut previous_lasts = false;
+    for (position, whole) in typed.flat_map(|passage| sentences(&passage.text)).enumerate() {
+        let sentence = without_lead_in(whole);
+        let usable = sentence.len() <= MAX_SENTENCE_BYTES && !is_question(sentence);
+        let follows = std::mem::take(&mut previous_lasts);
+        if !usable {
+            continue;
+        }
+        let joined = lasting.last().map(|last| [" ", ""].map(|gap| format!("{last}{gap}{whole}")));
+        let joined =
+            joined.into_iter().flatten().find(|joined| follows && message.contains(joined));
+        let same_subject =
+            |last: &String| Stance::of(last).terms.shared(&Stance::of(sentence).terms) > 0;
+        let completes = is_lasting(sentence)
+            && lasting.last().is_some_and(|last| {
+                same_subject(last) || is_negative(last) != is_negative(sentence)
+            });
+        let remedy = pattern!(r"(?i)^use .* instead\b").is_match(sentence);
+        if let (Some(joined), Some(last), true) = (joined, lasting.last_mut(), completes || remedy)
+        {
+            (*last, previous_lasts) = (joined, true);
+        } else if is_lasting(sentence)
+            && !is_bound(sentence)
+            && !Stance::of(sentence).terms.is_empty()
+        {
+            lasting.push(sentence.to_owned());
+            previous_lasts = true;
+        } else {
+            sightings.extend(instruction(sentence, position, message, place));
+        }
     }
+    sightings.extend(lasting.into_iter().map(|text| {
+        Sighting::new(&["words", &Stance::of(&text).key()], place, Seen::Lasting { text })
+    }));
     sightings
 }
 
