@@ -58,6 +58,15 @@ fn winner(candidates: &[PathBuf], default: usize) -> PathBuf {
 }
 
 impl HostFolders {
+    /// The active Hermes Agent home, and the profiles in it.
+    pub fn hermes_homes(&self) -> Vec<PathBuf> {
+        let entries = self.hermes.join("profiles").read_dir().into_iter().flatten().flatten();
+        let mut homes: Vec<_> =
+            entries.map(|entry| entry.path()).chain([self.hermes.clone()]).collect();
+        homes.sort();
+        homes
+    }
+
     /// Whether the host can load a lesson at that scope without further set-up.
     pub(crate) fn has_scope(host: Host, scope: Scope, skill: bool) -> bool {
         match scope {

@@ -108,9 +108,15 @@ impl Store {
         Ok(())
     }
 
-    /// How a source was when it was last read.
-    pub fn source(&self, name: &str) -> Result<Option<SourceState>, Error> {
-        Ok(self.documents("SELECT data FROM sources WHERE name = ?", [name])?.pop())
+    /// How each source was when it was last read.
+    pub fn sources(
+        &self,
+        names: impl Iterator<Item = String>,
+    ) -> Result<Vec<Option<SourceState>>, Error> {
+        // Without a transaction, each query would lock and check the file anew.
+        let _reading = self.db.unchecked_transaction()?;
+        let sql = "SELECT data FROM sources WHERE name = ?";
+        names.map(|name| Ok(self.documents(sql, [name])?.pop())).collect()
     }
 
     /// Records how a source is.

@@ -15,15 +15,7 @@ use crate::{Failure, Lent};
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 fn host_traces(folders: &HostFolders) -> Vec<PathBuf> {
-    let profiles = folders
-        .hermes
-        .join("profiles")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let homes = [folders.opencode_data.clone(), folders.hermes.clone()].into_iter().chain(profiles);
+    let homes = [folders.opencode_data.clone()].into_iter().chain(folders.hermes_homes());
     homes
         .filter(|home| !home.is_file())
         .map(|home| home.join("plugin-data").join("deep-think").join(TRACE_FILE_NAME))

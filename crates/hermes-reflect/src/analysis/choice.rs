@@ -42,7 +42,14 @@ pub(super) struct Choice<'a> {
     pub trusts_file_times: bool,
     idle: Option<Millis>,
     excluded: Vec<PathBuf>,
-    roots: Mutex<HashMap<String, Option<String>>>,
+    whereabouts: Mutex<HashMap<String, Whereabouts>>,
+}
+
+/// What the file system says about a session's directory.
+#[derive(Clone)]
+struct Whereabouts {
+    real_path: PathBuf,
+    project: Option<String>,
 }
 
 impl<'a> Choice<'a> {
@@ -74,28 +81,33 @@ impl<'a> Choice<'a> {
             trusts_file_times: here && request.since.is_none(),
             idle: (purpose == Purpose::Batch && hours > 0).then_some(Millis::from(hours) * HOUR),
             excluded: excluded.collect(),
-            roots: Mutex::default(),
+            whereabouts: Mutex::default(),
         }
     }
 
-    fn directory(&self, session: &Session) -> Option<String> {
+    fn whereabouts(&self, session: &Session) -> Option<Whereabouts> {
         let lent =
             self.request.session_directory.as_ref().filter(|_| self.request.session.is_some());
-        session.directory.clone().or_else(|| Some(lent?.to_string_lossy().into_owned()))
+        let directory =
+            session.directory.clone().or_else(|| Some(lent?.to_string_lossy().into_owned()))?;
+        let mut known = self.whereabouts.lock().unwrap_or_else(PoisonError::into_inner);
+        let whereabouts = known.entry(directory).or_insert_with_key(|directory| Whereabouts {
+            real_path: real_path(Path::new(directory)),
+            project: project_root(directory, &self.settings.folders.user),
+        });
+        Some(whereabouts.clone())
     }
 
     pub fn project_of(&self, session: &Session) -> Option<String> {
-        let mut roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner);
-        let root = roots.entry(self.directory(session)?);
-        root.or_insert_with_key(|directory| project_root(directory, &self.settings.folders.user))
-            .clone()
+        self.whereabouts(session)?.project
     }
 
     /// The verdict as far as it does not depend on when the session ended.
     pub fn at_start(&self, session: &Session) -> Verdict {
-        let (request, directory) =
-            (self.request, self.directory(session).map(|path| real_path(Path::new(&path))));
-        let root = self.project_of(session).map(PathBuf::from);
+        let (request, whereabouts) = (self.request, self.whereabouts(session));
+        let (directory, root) = whereabouts.map_or((None, None), |found| {
+            (Some(found.real_path), found.project.map(PathBuf::from))
+        });
         let ours = session.author == Author::Reflection
             || session
                 .directory

@@ -2,91 +2,23 @@
 
 use std::collections::HashSet;
 use std::rc::Rc;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use hermes_core::Host;
-use hermes_core::lesson::Place;
 use hermes_core::round::RoundKey;
 use hermes_core::text::{counted, estimate_tokens};
-use hermes_staging::{Error, Mark, SessionState, SourceState, Store, Turn};
+use hermes_staging::{Error, Mark, SessionState, SourceState, Store};
 
+use super::backlog::{Backlog, Unscanned, Unsettled};
 use super::choice::{Choice, Verdict};
-use super::reading::{Prepared, ReadSession, Reader, modified};
+use super::parallel::in_order;
+use super::reading::{ReadSession, Reader, modified};
 use crate::history::Source;
 use crate::{Engine, Report, Request, Skipped};
 
-/// Sources that are read together and committed together.
-const CHUNK: usize = 64;
-const MAX_THREADS: usize = 8;
-
-/// A round that awaits the scan.
-pub(super) struct Unscanned {
-    pub place: Place,
-    pub prepared: Prepared,
-    /// Its digest as it is sent.
-    pub text: String,
-    pub tokens: u64,
-    pub turns: Rc<Vec<Turn>>,
-    /// Its position in reading order.
-    pub order: usize,
-}
-
-/// What the scan is owed.
-#[derive(Default)]
-pub(super) struct Backlog {
-    pub rounds: Vec<Unscanned>,
-    sources: Vec<Unsettled>,
-}
-
-/// A source that is settled once some of its rounds have been scanned.
-struct Unsettled {
-    name: String,
-    state: SourceState,
-    /// Those rounds, by the index of their session.
-    owed: Vec<(usize, Vec<RoundKey>)>,
-}
-
-impl Backlog {
-    pub fn tokens(&self) -> u64 {
-        self.rounds.iter().map(|round| round.tokens).sum()
-    }
-
-    /// Puts the rounds with the best scores first.
-    pub fn rank(&mut self) {
-        self.rounds.sort_by(|a, b| {
-            b.prepared.score.total_cmp(&a.prepared.score).then(b.place.time.cmp(&a.place.time))
-        });
-    }
-
-    /// Lets go of the rounds that the budget cannot reach, which bounds memory; gives their number.
-    fn trim(&mut self, budget: u64) -> usize {
-        let (before, mut tokens) = (self.rounds.len(), 0);
-        if self.tokens() > budget {
-            self.rank();
-            self.rounds.retain(|round| {
-                tokens += round.tokens;
-                tokens <= budget
-            });
-        }
-        before - self.rounds.len()
-    }
-
-    /// Notes the sessions that have now been scanned whole, so that they are not read again.
-    pub fn settle(&mut self, store: &Store) -> Result<(), Error> {
-        store.atomically(|| {
-            for Unsettled { name, mut state, owed } in self.sources.drain(..) {
-                for (session, keys) in owed {
-                    if keys.iter().all(|key| store.has_mark(key, Mark::Scanned).unwrap_or(false)) {
-                        state.sessions[session].settled.push(Mark::Scanned);
-                    }
-                }
-                store.save_source(&name, &state)?;
-            }
-            Ok(())
-        })
-    }
-}
+/// The fewest and the most sources that are committed together.
+const CHUNK: (usize, usize) = (16, 256);
 
 struct Intake<'a> {
     choice: &'a Choice<'a>,
@@ -163,33 +95,34 @@ pub(super) fn read(
         for_model: mark == Mark::Scanned,
         cancel: &request.cancel,
     };
-    let done = AtomicUsize::new(0);
-    let read_one = |owing: &Owing| {
-        let read = reader.read(owing.source);
-        request.report("reading", done.fetch_add(1, Ordering::Relaxed) + 1, finder.sources.len());
-        read
+    let owing = intake.owing(&finder.sources, store)?;
+    let (total, mut left) = (finder.sources.len(), owing.len());
+    let done = AtomicUsize::new(total - left);
+    let read_one = |owing| {
+        let Owing { source, .. } = owing;
+        let read = reader.read(source);
+        request.report("reading", done.fetch_add(1, Ordering::Relaxed) + 1, total);
+        (owing, read)
     };
-    // Each chunk is entered while the next is read, so the last step reads nothing.
-    let mut previous = Vec::new();
-    for chunk in finder.sources.chunks(CHUNK).chain([&[][..]]) {
-        let owing = intake.owing(chunk, store)?;
-        done.fetch_add(chunk.len() - owing.len(), Ordering::Relaxed);
-        let (entered, results) = std::thread::scope(|scope| {
-            let reading = scope.spawn(|| in_parallel(&owing, read_one));
-            let mut enter = || {
-                previous.drain(..).try_for_each(|(owing, read)| intake.enter(owing, read, store))
-            };
-            (if request.dry_run { enter() } else { store.atomically(enter) }, reading.join())
-        });
-        entered?;
-        intake.report.rounds.deferred += intake.backlog.trim(budget);
-        if request.cancel.is_cancelled() {
-            intake.report.interrupted = true;
-            break;
+    in_order(owing, read_one, |results| {
+        while left > 0 {
+            // Few commits are cheaper, but nothing is read during the last, so they get smaller.
+            let size = (left / 2).clamp(CHUNK.0, CHUNK.1).min(left);
+            left -= size;
+            // What was being read at an interruption is incomplete.
+            let whole = results.take(size).take_while(|_| !request.cancel.is_cancelled());
+            let chunk: Vec<_> = whole.collect();
+            let enter =
+                || chunk.into_iter().try_for_each(|(owing, read)| intake.enter(owing, read, store));
+            if request.dry_run { enter() } else { store.atomically(enter) }?;
+            intake.report.rounds.deferred += intake.backlog.trim(budget);
+            if request.cancel.is_cancelled() {
+                break;
+            }
         }
-        let results = results.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        previous.extend(owing.into_iter().zip(results));
-    }
+        Ok::<_, Error>(())
+    })?;
+    intake.report.interrupted = request.cancel.is_cancelled();
     if intake.excluded > 0 && !request.paths.is_empty() {
         intake.report.warnings.push(format!(
             "left out {} in projects that config.toml excludes",
@@ -206,38 +139,14 @@ pub(super) fn read(
     Ok(intake.backlog)
 }
 
-/// The results of `work`, in the order of the items.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let threads = std::thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(MAX_THREADS)
-        .min(items.len());
-    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-    let worker = || loop {
-        let index = next.fetch_add(1, Ordering::Relaxed);
-        let Some(item) = items.get(index) else { break };
-        let result = work(item);
-        results.lock().unwrap_or_else(PoisonError::into_inner).push((index, result));
-    };
-    std::thread::scope(|scope| {
-        for _ in 1..threads {
-            scope.spawn(worker);
-        }
-        worker();
-    });
-    let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
-}
-
 impl Intake<'_> {
     fn owing<'s>(&mut self, sources: &'s [Source], store: &Store) -> Result<Vec<Owing<'s>>, Error> {
         let mut owing = Vec::new();
-        for source in sources {
+        for (source, known) in sources.iter().zip(store.sources(sources.iter().map(Source::name))?)
+        {
             // The stamp is taken before reading, so that a write meanwhile is not missed.
             let stamp = source.stamp();
-            let known =
-                store.source(&source.name())?.filter(|state| Some(&state.stamp) == stamp.as_ref());
+            let known = known.filter(|state| Some(&state.stamp) == stamp.as_ref());
             let owes = |state: &SessionState| {
                 !state.settled.contains(&self.mark)
                     && self.choice.at_end(&state.session, state.last_active) == Verdict::Chosen

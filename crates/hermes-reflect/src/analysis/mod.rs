@@ -1,9 +1,11 @@
 //! A run: history, rounds, ledger, then the offline analysis or the two passes of a model.
 
+mod backlog;
 mod choice;
 mod dispatch;
 mod extract;
 mod intake;
+mod parallel;
 mod reading;
 mod scan;
 
@@ -14,8 +16,8 @@ use hermes_core::offline;
 use hermes_llm::Provider;
 use hermes_staging::{Admission, Batch, Candidate, Library, Lock, Mark, Queue, Run, Status, Store};
 
+use self::backlog::Backlog;
 use self::choice::Choice;
-use self::intake::Backlog;
 use crate::{Dropped, Engine, Error, Report, Request};
 
 /// Held for a whole run, so that no two processes pay for the same round.

@@ -14,8 +14,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Analysis;
+use super::backlog::{Backlog, Unscanned};
 use super::dispatch::{Job, MAX_OUTPUT_TOKENS, input_tokens};
-use super::intake::{Backlog, Unscanned};
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/scan.md");
 

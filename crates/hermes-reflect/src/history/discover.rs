@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
 use hermes_staging::HostFolders;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::host_db::Database;
 use super::{HostDb, Source, SourceKind, hermes_db, opencode_db, opencode_folder};
@@ -35,25 +35,12 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// The folders and databases in which a host keeps its history.
 pub(super) fn locations(host: Host, folders: &HostFolders) -> Vec<PathBuf> {
-    let children = |folder: &Path| {
-        let mut paths: Vec<_> =
-            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        paths.sort();
-        paths
-    };
     match host {
         Host::ClaudeCode => vec![folders.claude.join("projects")],
         Host::Codex => {
             vec![folders.codex.join("sessions"), folders.codex.join("archived_sessions")]
         }
-        Host::Hermes => {
-            let profiles = children(&folders.hermes.join("profiles"));
-            [folders.hermes.clone()]
-                .iter()
-                .chain(&profiles)
-                .map(|home| home.join("state.db"))
-                .collect()
-        }
+        Host::Hermes => folders.hermes_homes().iter().map(|home| home.join("state.db")).collect(),
         _ => {
             let data = &folders.opencode_data;
             // Builds from other channels use `opencode-<channel>.db`.
@@ -65,10 +52,12 @@ pub(super) fn locations(host: Host, folders: &HostFolders) -> Vec<PathBuf> {
             };
             let databases = match &folders.opencode_database {
                 Some(named) => vec![named.clone()],
-                None => [data.join("opencode.db")]
-                    .into_iter()
-                    .chain(children(data).into_iter().filter(is_channel))
-                    .collect(),
+                None => {
+                    let files = WalkDir::new(data).min_depth(1).max_depth(1).sort_by_file_name();
+                    let channels =
+                        files.into_iter().flatten().map(DirEntry::into_path).filter(is_channel);
+                    [data.join("opencode.db")].into_iter().chain(channels).collect()
+                }
             };
             databases.into_iter().chain([data.join("storage")]).collect()
         }
@@ -120,7 +109,7 @@ impl<'a> Finder<'a> {
                     );
                 }
             }
-            Ok(metadata) if metadata.is_file() => self.file(path),
+            Ok(metadata) if metadata.is_file() => self.file(path, real_path(path)),
             // A pipe can be read only once.
             Ok(_) => self.add(path, SourceKind::File),
         }
@@ -136,6 +125,8 @@ impl<'a> Finder<'a> {
 
     fn folder(&mut self, folder: &Path) {
         let mut walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+        // Those above the entry, resolved once rather than for each file.
+        let mut real_folders: Vec<PathBuf> = Vec::new();
         while let Some(entry) = walk.next() {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -151,7 +142,9 @@ impl<'a> Finder<'a> {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
             // Claude Code's side chains hold nothing that is analysed.
             let side_chain = !self.named && (name == "subagents" || name.starts_with("agent-"));
+            real_folders.truncate(entry.depth());
             if entry.file_type().is_dir() {
+                real_folders.push(real_path(path));
                 let is_storage = opencode_folder::is_storage(path);
                 if is_storage {
                     self.storage(path);
@@ -175,7 +168,11 @@ impl<'a> Finder<'a> {
             // Codex unpacks a rollout to append to it, and the plain file is then the newer.
             let superseded = has_extension(path, &["zst"]) && path.with_extension("").exists();
             if wanted && entry.file_type().is_file() && !superseded && !name.starts_with("._") {
-                self.file(path);
+                let real = match real_folders.last() {
+                    Some(folder) if !entry.path_is_symlink() => folder.join(entry.file_name()),
+                    _ => real_path(path),
+                };
+                self.file(path, real);
             }
         }
     }
@@ -189,8 +186,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn file(&mut self, path: &Path) {
-        let real = real_path(path);
+    fn file(&mut self, path: &Path, real: PathBuf) {
         let name = real.file_name().unwrap_or_default().to_string_lossy();
         if ["-wal", "-shm", "-journal"].iter().any(|suffix| name.ends_with(suffix)) {
             self.skip(path, "it is a part of a database; name the database itself".to_owned());
