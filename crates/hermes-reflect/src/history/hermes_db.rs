@@ -43,7 +43,7 @@ const MESSAGE_COLUMNS: [&str; 11] = [
 pub(super) struct Stored {
     session: HermesSession,
     lineage: Arc<HermesLineage>,
-    /// The query for a page of a session's rows.
+    /// The query for a session's rows.
     messages: Arc<str>,
     pub stamp: String,
 }
@@ -68,29 +68,21 @@ pub(super) fn sessions(db: Database) -> Result<Vec<Stored>, String> {
     let active = db.select_list("messages", &[], &["active"])?;
     let sql = format!(
         "SELECT {columns}, (SELECT count(*) || ' ' || total(id) || ' ' || total({active}) FROM messages WHERE session_id = sessions.id)
-         FROM sessions WHERE id > ? ORDER BY id LIMIT {PAGE}"
+         FROM sessions WHERE id > ? ORDER BY id"
     );
-    let (mut lineage, mut found, mut after) = (HermesLineage::default(), Vec::new(), json!(""));
-    loop {
-        let page = db.rows::<11>(&sql, &[after.clone()])?;
-        let more = page.len() == PAGE;
-        for row in page {
-            let stamp = row[10].to_string();
-            after = row[0].clone();
-            let session: HermesSession = by_name(&SESSION_COLUMNS, row)
-                .map_err(|error| format!("unknown schema: session {after}: {error}"))?;
-            lineage.add(session.clone());
-            found.push((session, stamp));
-        }
-        if !more {
-            break;
-        }
+    let (mut lineage, mut found) = (HermesLineage::default(), Vec::new());
+    for row in db.paged::<11>(&sql, PAGE, &[], &[json!("")]) {
+        let row = row?;
+        let (id, stamp) = (row[0].clone(), row[10].to_string());
+        let session: HermesSession = by_name(&SESSION_COLUMNS, row)
+            .map_err(|error| format!("unknown schema: session {id}: {error}"))?;
+        lineage.add(session.clone());
+        found.push((session, stamp));
     }
     let lineage = Arc::new(lineage);
-    let messages: Arc<str> = format!(
-        "SELECT {messages} FROM messages WHERE session_id = ? AND id > ? ORDER BY id LIMIT {PAGE}"
-    )
-    .into();
+    let messages: Arc<str> =
+        format!("SELECT {messages} FROM messages WHERE session_id = ? AND id > ? ORDER BY id")
+            .into();
     Ok(found
         .into_iter()
         .map(|(session, stamp)| Stored {
@@ -117,20 +109,15 @@ impl Stored {
     }
 
     fn rows(&self, db: Database, session: &str, sink: &mut Sink) -> Result<Vec<HermesRow>, String> {
-        let (mut rows, mut cursor) = (Vec::new(), [json!(session), json!(-1)]);
-        loop {
-            let page = db.rows::<11>(&self.messages, &cursor)?;
-            let more = page.len() == PAGE;
-            for row in page {
-                cursor[1] = row[0].clone();
-                match by_name(&MESSAGE_COLUMNS, row) {
-                    Ok(row) => rows.push(row),
-                    Err(_) => sink.damaged(Damage::Shape, || format!("row {}", cursor[1])),
-                }
-            }
-            if !more {
-                return Ok(rows);
+        let mut rows = Vec::new();
+        for row in db.paged::<11>(&self.messages, PAGE, &[json!(session)], &[json!(-1)]) {
+            let row = row?;
+            let id = row[0].clone();
+            match by_name(&MESSAGE_COLUMNS, row) {
+                Ok(row) => rows.push(row),
+                Err(_) => sink.damaged(Damage::Shape, || format!("row {id}")),
             }
         }
+        Ok(rows)
     }
 }

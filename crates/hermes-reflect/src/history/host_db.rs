@@ -100,6 +100,31 @@ impl Database<'_> {
             .collect()
     }
 
+    /// The rows of an ordered query, asked for `page` at a time.
+    ///
+    /// Its parameters are the `fixed` ones and then the key that rows must come after: `start` for
+    /// the first page, and then the first columns of the last row.
+    pub fn paged<const N: usize>(
+        self,
+        sql: &str,
+        page: usize,
+        fixed: &[Value],
+        start: &[Value],
+    ) -> impl Iterator<Item = Result<[Value; N], String>> {
+        let (sql, key_length) = (format!("{sql} LIMIT {page}"), start.len());
+        let mut after = Some(start.to_vec());
+        let pages = std::iter::from_fn(move || {
+            let rows = match self.rows::<N>(&sql, &[fixed, &after.take()?].concat()) {
+                Ok(rows) => rows,
+                Err(error) => return Some(vec![Err(error)]),
+            };
+            after =
+                rows.last().filter(|_| rows.len() == page).map(|row| row[..key_length].to_vec());
+            Some(rows.into_iter().map(Ok).collect())
+        });
+        pages.flatten()
+    }
+
     pub fn tables(&self) -> Result<Vec<String>, String> {
         self.names("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name", &[])
     }

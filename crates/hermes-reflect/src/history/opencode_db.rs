@@ -47,33 +47,23 @@ pub(super) fn sessions(db: Database, tables: &[String]) -> Result<Vec<Stored>, S
         )?;
         let sql = format!(
             "SELECT {columns}, (SELECT count(*) FROM {messages} WHERE session_id = {table}.id)
-             FROM {table} WHERE id > ? ORDER BY id LIMIT {SESSION_PAGE}"
+             FROM {table} WHERE id > ? ORDER BY id"
         );
-        let mut after = json!("");
-        loop {
-            let page = db.rows::<8>(&sql, &[after.clone()])?;
-            let more = page.len() == SESSION_PAGE;
-            for [id, directory, updated, parent, title, metadata, revert, count] in page {
-                let parsed = |column: &Value| {
-                    serde_json::from_str::<Value>(column.as_str().unwrap_or_default())
-                        .unwrap_or_default()
-                };
-                let undone = parsed(&revert)["messageID"].clone();
-                let stamp = format!("{flat} {updated} {count} {undone}");
-                let info = json!({"id": id, "directory": directory, "parentID": parent, "title": title,
+        for row in db.paged(&sql, SESSION_PAGE, &[], &[json!("")]) {
+            let [id, directory, updated, parent, title, metadata, revert, count] = row?;
+            let parsed = |column: &Value| {
+                serde_json::from_str::<Value>(column.as_str().unwrap_or_default())
+                    .unwrap_or_default()
+            };
+            let undone = parsed(&revert)["messageID"].clone();
+            let stamp = format!("{flat} {updated} {count} {undone}");
+            let info = json!({"id": id, "directory": directory, "parentID": parent, "title": title,
                     "metadata": parsed(&metadata), "revert": {"messageID": undone}, "updated": updated});
-                let name = id.as_str().unwrap_or_default().to_owned();
-                // 2.x copies 1.x's sessions and loses a pending revert, so a copy must be newer to win.
-                if sessions
-                    .get(&name)
-                    .is_none_or(|old| old.info["updated"].as_f64() < updated.as_f64())
-                {
-                    sessions.insert(name, Stored { info, flat, stamp });
-                }
-                after = id;
-            }
-            if !more {
-                break;
+            let name = id.as_str().unwrap_or_default().to_owned();
+            // 2.x copies 1.x's sessions and loses a pending revert, so a copy must be newer to win.
+            if sessions.get(&name).is_none_or(|old| old.info["updated"].as_f64() < updated.as_f64())
+            {
+                sessions.insert(name, Stored { info, flat, stamp });
             }
         }
     }
@@ -117,29 +107,21 @@ impl Stored {
         };
         let sql = format!(
             "SELECT {order}, id, {role}, data FROM {table} WHERE session_id = ? AND ({order}, id) > (?, ?)
-             ORDER BY {order}, id LIMIT {PAGE}"
+             ORDER BY {order}, id"
         );
-        let mut cursor = [json!(self.id()), json!(-1), json!("")];
-        loop {
-            let page = db.rows::<4>(&sql, &cursor)?;
-            let more = page.len() == PAGE;
-            for [position, id, role, data] in page {
-                let message = decode(data.as_str().unwrap_or_default().as_bytes());
-                let mut intact =
-                    parser.message(&message, id.as_str(), role.as_str(), &mut sink.events).is_ok();
-                if intact && !self.flat {
-                    intact = read_parts(db, &id, &mut parser)?;
-                }
-                if !intact {
-                    sink.damaged(Damage::Shape, || format!("message {id}"));
-                }
-                if sink.flush().is_break() {
-                    return Ok(());
-                }
-                (cursor[1], cursor[2]) = (position, id);
+        for row in db.paged(&sql, PAGE, &[json!(self.id())], &[json!(-1), json!("")]) {
+            let [_, id, role, data] = row?;
+            let message = decode(data.as_str().unwrap_or_default().as_bytes());
+            let mut intact =
+                parser.message(&message, id.as_str(), role.as_str(), &mut sink.events).is_ok();
+            if intact && !self.flat {
+                intact = read_parts(db, &id, &mut parser)?;
             }
-            if !more {
-                break;
+            if !intact {
+                sink.damaged(Damage::Shape, || format!("message {id}"));
+            }
+            if sink.flush().is_break() {
+                return Ok(());
             }
         }
         parser.finish(&mut sink.events);
@@ -149,19 +131,11 @@ impl Stored {
 
 /// False if a part could not be parsed.
 fn read_parts(db: Database, message: &Value, parser: &mut OpenCodeParser) -> Result<bool, String> {
-    let sql = format!(
-        "SELECT id, data FROM part WHERE message_id = ? AND id > ? ORDER BY id LIMIT {PAGE}"
-    );
-    let (mut cursor, mut intact) = ([message.clone(), json!("")], true);
-    loop {
-        let page = db.rows::<2>(&sql, &cursor)?;
-        let more = page.len() == PAGE;
-        for [id, data] in page {
-            intact &= parser.part(&decode(data.as_str().unwrap_or_default().as_bytes())).is_ok();
-            cursor[1] = id;
-        }
-        if !more {
-            return Ok(intact);
-        }
+    let sql = "SELECT id, data FROM part WHERE message_id = ? AND id > ? ORDER BY id";
+    let mut intact = true;
+    for row in db.paged(sql, PAGE, std::slice::from_ref(message), &[json!("")]) {
+        let [_, data] = row?;
+        intact &= parser.part(&decode(data.as_str().unwrap_or_default().as_bytes())).is_ok();
     }
+    Ok(intact)
 }
