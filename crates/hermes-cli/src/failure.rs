@@ -25,12 +25,9 @@ impl Failure {
         Self { code: code.to_owned(), message: message.into(), hint: hint.into() }
     }
 
-    pub(crate) fn interrupted() -> Self {
-        Self::new(
-            "cancelled",
-            "interrupted",
-            "What was finished is kept; run the command again for the rest.",
-        )
+    /// Work was cancelled before its end.
+    pub fn interrupted() -> Self {
+        hermes_reflect::internal::cancelled().into()
     }
 
     pub(crate) fn exit_code(&self) -> u8 {

@@ -80,7 +80,7 @@ fn rounds(engine: &Engine, paths: &[PathBuf], lent: &Lent) -> Result<Value, Fail
         if lent.cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     match report.skipped.first() {
-        _ if report.interrupted => Err(Failure::new("cancelled", "interrupted", "Call it again.")),
+        _ if report.interrupted => Err(Failure::interrupted()),
         Some(skipped) => Err(Failure::new(
             "no_input",
             format!("{}: {}", skipped.path.display(), skipped.reason),

@@ -26,7 +26,7 @@ impl Error {
         Self::new(
             "cancelled",
             "interrupted".to_owned(),
-            "What was finished is kept; run the command again for the rest.",
+            "What was finished is kept; run it again for the rest.",
         )
     }
 

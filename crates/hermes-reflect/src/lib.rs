@@ -73,6 +73,16 @@ pub mod internal {
         settings.model = std::mem::take(&mut settings.model).overridden(flags);
     }
 
+    /// The error for work that was cancelled.
+    pub fn cancelled() -> crate::Error {
+        crate::Error::cancelled()
+    }
+
+    /// Replaces a file whole, or leaves it as it was.
+    pub fn write_file(path: &std::path::Path, bytes: &[u8]) -> Result<(), crate::Error> {
+        Ok(hermes_staging::write_file(path, bytes)?)
+    }
+
     /// The hosts' folders.
     pub fn host_folders(settings: &crate::Settings) -> &HostFolders {
         &settings.folders

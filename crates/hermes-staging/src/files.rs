@@ -92,7 +92,11 @@ pub(crate) fn scratch_path(path: &Path) -> PathBuf {
 }
 
 /// Replaces a file by rename, keeping its permissions and any link that leads to it.
-pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    // A rename would put a file in the place of a pipe or of `/dev/null`.
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, bytes).map_err(Error::io("write", path));
+    }
     let target = resolve(path);
     let scratch = scratch_path(&target);
     let attempt = || {

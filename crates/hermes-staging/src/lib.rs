@@ -29,7 +29,7 @@ pub use admit::{Admission, Batch, Candidate};
 pub use approve::Approval;
 pub use decide::Decision;
 pub use error::Error;
-pub use files::{Lock, read_text};
+pub use files::{Lock, read_text, write as write_file};
 pub use hosts::HostFolders;
 pub use known::{Known, Library, Origin};
 pub use ledger::{Mark, Observed, SessionState, SourceState, Turn};

@@ -122,17 +122,8 @@ fn impact(
     drop(request);
     impact.warnings.iter().for_each(|warning| terminal.warn(warning));
     if let Some(page) = page.map(|page| lent.directory.join(page)) {
-        std::fs::write(
-            &page,
-            html::page(&impact, &engine.list()?, engine.settings().now(), excerpts),
-        )
-        .map_err(|error| {
-            Failure::new(
-                "io",
-                format!("cannot write {}: {error}", page.display()),
-                "Name a file in a folder that you can write to.",
-            )
-        })?;
+        let html = html::page(&impact, &engine.list()?, engine.settings().now(), excerpts);
+        hermes_reflect::internal::write_file(&page, html.as_bytes())?;
         terminal.note(&format!("wrote {}", page.display()));
     }
     Ok(terminal.show(&impact, || render::impact(&impact, terminal.width()))?)

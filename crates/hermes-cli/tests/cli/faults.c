@@ -18,6 +18,9 @@ static int fails(int needs_space) {
   return 1;
 }
 
+// The programs that the command starts are left alone.
+__attribute__((constructor)) static void stop_inheritance(void) { unsetenv("LD_PRELOAD"); }
+
 static int is_file(int fd) {
   struct stat status;
   return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);

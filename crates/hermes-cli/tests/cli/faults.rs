@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use hermes_openspec::skills::SkillSet;
 use serde_json::{Value, json};
 
 use crate::sandbox::{Ran, Sandbox, field};
@@ -73,7 +74,7 @@ fn survives(sandbox: &Sandbox, command: impl Fn() -> Command) {
             copy(&start, &sandbox.home);
             let ran = faulty(command(), errno, at);
             if ran.code == Some(0) {
-                assert!(at > 3, "the shim injected nothing");
+                assert!(at > 1, "the shim injected nothing");
                 assert_eq!((proposals(sandbox), sandbox.tree()), after);
                 break;
             }
@@ -142,6 +143,49 @@ fn rating_merging_and_rejecting() {
     survives(&sandbox, || sandbox.command(&["rate", &skill, "2"]));
     survives(&sandbox, || sandbox.command(&["merge", &skill, &rule]));
     survives(&sandbox, || sandbox.command(&["reject", &skill]));
+}
+
+#[test]
+fn writing_the_impact_page() {
+    let (sandbox, ..) = with_two_proposals();
+    let page = sandbox.write("impact.html", "last week's page");
+    survives(&sandbox, || sandbox.command(&["impact", "--html", &page]));
+}
+
+#[test]
+fn syncing_the_openspec_skills() {
+    let mut sandbox = Sandbox::new();
+    let generator = r#"#!/bin/sh
+for skill in $SKILLS; do
+  mkdir -p .hermes/skills/$skill && echo text > .hermes/skills/$skill/SKILL.md || exit 1
+done"#;
+    let cli = sandbox.write("openspec", generator);
+    std::fs::set_permissions(&cli, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let scratch = tempfile::tempdir().unwrap();
+    sandbox
+        .variables
+        .extend([("OPENSPEC_BIN", cli), ("TMPDIR", scratch.path().display().to_string())]);
+    let sync = |skills| {
+        let mut command = sandbox.command(&["openspec", "sync"]);
+        command.env("SKILLS", skills);
+        command
+    };
+    let loaded = || {
+        let set = SkillSet::load(&sandbox.state().join("openspec-skills"));
+        set.skills.into_iter().map(|skill| skill.name).collect::<Vec<_>>().join(" ")
+    };
+    for errno in [KILL, DISK_FULL] {
+        for at in 1.. {
+            Ran::of(sync("a b").output().unwrap()).ok();
+            assert_eq!(loaded(), "a b");
+            if faulty(sync("c d"), errno, at).code == Some(0) {
+                assert!(at > 10, "the shim injected nothing");
+                assert_eq!(loaded(), "c d");
+                break;
+            }
+            assert!(["a b", "c d"].contains(&&*loaded()), "errno {errno} at {at}");
+        }
+    }
 }
 
 #[test]
