@@ -41,10 +41,15 @@ impl Simple {
         self.invocation().first().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
     }
 
+    /// The words after the program.
+    pub(crate) fn arguments(&self) -> &[String] {
+        self.invocation().get(1..).unwrap_or_default()
+    }
+
     /// The program and up to two subcommands, such as `npm run build`.
     pub fn head(&self) -> String {
         let plain = |word: &&String| pattern!(r"^[a-z][a-z:_-]{0,19}$").is_match(word);
-        let subcommands = self.invocation().iter().skip(1).take(2).take_while(plain);
+        let subcommands = self.arguments().iter().take(2).take_while(plain);
         std::iter::once(self.program())
             .chain(subcommands.map(String::as_str))
             .collect::<Vec<_>>()
@@ -53,7 +58,7 @@ impl Simple {
 
     /// Whether it changes nothing.
     pub fn is_read_only(&self) -> bool {
-        let arguments = self.invocation().get(1..).unwrap_or_default();
+        let arguments = self.arguments();
         let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(&word.as_str()));
         match self.program() {
             "" => true,

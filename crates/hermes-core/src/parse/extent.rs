@@ -1,7 +1,5 @@
 //! Finds where a JSON value ends without parsing it, 64 bytes at a time.
 
-use std::ops::ControlFlow;
-
 use wide::u8x16;
 
 /// How deeply a record may nest. Real ones stay under 30.
@@ -17,7 +15,7 @@ impl Block {
     fn of(bytes: &[u8]) -> Self {
         let lanes = |block: &[u8; BLOCK]| {
             let (lanes, _) = block.as_chunks();
-            Self([0, 1, 2, 3].map(|index| u8x16::new(lanes[index])))
+            Self([0, 1, 2, 3].map(|index| u8x16::from(lanes[index])))
         };
         bytes.first_chunk().map(lanes).unwrap_or_else(|| {
             let mut padded = [0; BLOCK];
@@ -75,7 +73,7 @@ pub(super) fn is_escaped(bytes: &[u8], at: usize) -> bool {
 #[inline]
 pub(super) fn plain_length(content: &[u8]) -> Option<usize> {
     for (index, lane) in content.as_chunks().0.iter().take(4).enumerate() {
-        let lane = u8x16::new(*lane);
+        let lane = u8x16::from(*lane);
         let stops = lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\'));
         if let Some(offset) = offsets(stops.to_bitmask().into()).next() {
             return Some(index * 16 + offset).filter(|&length| content[length] == b'"');
@@ -92,46 +90,33 @@ pub(super) fn string_length(content: &[u8]) -> Option<usize> {
     })
 }
 
-/// Visits each bracket outside strings, with its offset and whether it opens.
+/// The first bracket outside strings that leads to a wanted depth: its offset, and that depth.
 #[inline]
-fn find_bracket<T>(
-    bytes: &[u8],
-    mut visit: impl FnMut(usize, bool) -> ControlFlow<T>,
-) -> Option<T> {
-    let mut in_string = false;
+fn find_bracket(bytes: &[u8], is_wanted: impl Fn(usize) -> bool) -> Option<(usize, usize)> {
+    let (mut in_string, mut depth) = (false, 0usize);
     (0..bytes.len()).step_by(BLOCK).find_map(|start| {
         let block = Block::of(&bytes[start..]);
         let toggles = block.delimiters(bytes, start) ^ u64::from(in_string);
         // Each bit becomes the parity of the quotes up to it.
         let quoted = [1, 2, 4, 8, 16, 32].iter().fold(toggles, |mask, shift| mask ^ mask << shift);
         in_string = quoted >> 63 == 1;
-        offsets(block.brackets() & !quoted)
-            .map(|offset| start + offset)
-            .find_map(|at| visit(at, matches!(bytes[at], b'{' | b'[')).break_value())
+        offsets(block.brackets() & !quoted).find_map(|offset| {
+            let opens = matches!(bytes[start + offset], b'{' | b'[');
+            depth = if opens { depth + 1 } else { depth.saturating_sub(1) };
+            is_wanted(depth).then_some((start + offset, depth))
+        })
     })
 }
 
 /// The length of the object or array that `bytes` start with, if it ends and has at most `levels`.
 pub(super) fn container_length(bytes: &[u8], levels: usize) -> Option<usize> {
-    let mut depth = 0usize;
-    find_bracket(bytes, |at, opens| {
-        depth = if opens { depth + 1 } else { depth.saturating_sub(1) };
-        match depth {
-            0 => ControlFlow::Break(Some(at + 1)),
-            _ if depth > levels => ControlFlow::Break(None),
-            _ => ControlFlow::Continue(()),
-        }
-    })?
+    let (at, depth) = find_bracket(bytes, |depth| depth == 0 || depth > levels)?;
+    (depth == 0).then_some(at + 1)
 }
 
 /// Whether anything in a line, whole or damaged, nests past [`MAX_NESTING`].
 pub(super) fn is_too_deep(line: &[u8]) -> bool {
-    let mut depth = 0usize;
-    let excess = find_bracket(line, |_, opens| {
-        depth = if opens { depth + 1 } else { depth.saturating_sub(1) };
-        if depth > MAX_NESTING { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    });
-    excess.is_some()
+    find_bracket(line, |depth| depth > MAX_NESTING).is_some()
 }
 
 #[cfg(test)]

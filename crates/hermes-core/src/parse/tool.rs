@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::json::decode;
 use super::skim::{Raw, Str, skim};
 use crate::round::{Action, Outcome, ToolCall};
+use crate::shell;
 use crate::text::{clean, head_and_tail, pattern};
 
 /// Text up to this size is held as it is, and redacted only if it is used.
@@ -63,9 +64,16 @@ impl Arguments<'_> {
     fn command(&self) -> Option<String> {
         self.text(&["command", "cmd"]).or_else(|| {
             let words: Vec<String> = skim(self.0.get("command")?.0).ok()?;
+            let is_shell =
+                pattern!(r"(?i)(?:^|[/\\])(?:(?:ba|da|k|z|fi)?sh|pwsh|powershell|cmd)(?:\.exe)?$");
             match words.as_slice() {
-                [_, flag, script] if matches!(flag.as_str(), "-c" | "-lc") => Some(script.clone()),
-                _ => Some(words.join(" ")),
+                [program, .., flag, script]
+                    if is_shell.is_match(program)
+                        && pattern!(r"(?i)^(?:-[a-z]*c|-command|/c)$").is_match(flag) =>
+                {
+                    Some(script.clone())
+                }
+                _ => shlex::try_join(words.iter().map(String::as_str)).ok(),
             }
         })
     }
@@ -117,9 +125,15 @@ pub(super) fn loads_skill(name: &str) -> bool {
     matches!(name, "Skill" | "skill" | "skill_view")
 }
 
-fn runs_us(command: &str) -> bool {
-    command.contains("hermes")
-        && pattern!(r"(?:^|[\s/;&|])hermes[- ]reflect(?:\.exe)? +[a-z]").is_match(command)
+fn runs_us(script: &str) -> bool {
+    let ours = pattern!(concat!(
+        r"^(?:(?:npx|bunx|uvx|(?:uv|pipx) run|python[\d.]* -m)(?: -\S+)* )?",
+        r"(?:hermes[-_ ]reflect|opencode-hermes)(?:\.exe)?(?: |$)"
+    ));
+    script.contains("hermes")
+        && shell::split(script).iter().any(|command| {
+            ours.is_match(&format!("{} {}", command.program(), command.arguments().join(" ")))
+        })
 }
 
 /// The files that a patch names, whether it is bare or inside a JSON or JavaScript string.
@@ -127,4 +141,32 @@ pub(super) fn patched_files(patch: &str) -> String {
     let header = pattern!(r#"\*\*\* (?:Add|Update|Delete) File: ([^\n\\"]+)"#);
     let paths = header.captures_iter(patch).filter_map(|found| found.get(1));
     paths.map(|path| path.as_str()).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn shell_call(command: Value) -> ToolCall {
+        tool_call("shell", json!({"command": command}).to_string().as_bytes())
+    }
+
+    #[test]
+    fn a_list_of_arguments_keeps_its_meaning_as_a_script() {
+        let script = |words: &[&str]| shell_call(json!(words)).subject;
+        assert_eq!(script(&["/bin/bash", "-lc", "make; ls"]), "make; ls");
+        assert_eq!(script(&["powershell.exe", "-NoProfile", "-Command", "dir"]), "dir");
+        assert_eq!(script(&["wc", "-c", "./wipe.sh"]), "wc -c ./wipe.sh");
+        assert_eq!(script(&["git", "commit", "-m", "a; make"]), "git commit -m 'a; make'");
+    }
+
+    #[test]
+    fn our_command_is_known_by_its_program() {
+        let is_own = |script: &str| shell_call(json!(script)).action == Action::Own;
+        assert!(is_own("cd x && ~/bin/hermes-reflect --json show 1 | head"));
+        assert!(is_own("python3 -m hermes_reflect list") && is_own("hermes reflect list"));
+        assert!(!is_own("cargo test -p hermes-reflect impact"));
+    }
 }
