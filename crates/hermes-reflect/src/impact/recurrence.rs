@@ -1,0 +1,248 @@
+//! How often each lesson's mistake was made, before its approval and after.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hermes_core::Host;
+use hermes_core::lesson::{Kind, Quote, Scope, Speaker};
+use hermes_core::offline::Sighting;
+use hermes_core::round::RoundKey;
+use hermes_core::terms::Stance;
+use hermes_staging::{Activity, Evidence, Installation, Mark, Record, Store};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::timestamp;
+
+/// Fewer chances than this since approval support no verdict.
+const MIN_CHANCES: u32 = 5;
+
+/// One installed lesson.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LessonImpact {
+    /// The proposal's id.
+    pub id: String,
+    /// What it says.
+    pub kind: Kind,
+    /// One line.
+    pub title: String,
+    /// When it was approved.
+    pub approved: Timestamp,
+    /// An estimate of the tokens that it adds to every request.
+    pub tokens: u64,
+    /// `None` if no correction or failure is behind it, as with a routine.
+    pub recurrence: Option<Recurrence>,
+}
+
+/// How often a lesson's mistake was made.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Recurrence {
+    /// The command whose runs are the chances; `None` when they are rounds.
+    pub command: Option<String>,
+    /// Up to the approval.
+    pub before: Period,
+    /// Since the approval.
+    pub after: Period,
+    /// `None` when there is too little history to tell.
+    pub verdict: Option<Verdict>,
+    /// A quote of each occurrence, oldest first.
+    pub evidence: Vec<Evidence>,
+}
+
+/// Occurrences against chances.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Period {
+    /// Rounds with the correction or failure.
+    pub occurrences: u32,
+    /// Runs of the command, or rounds.
+    pub chances: u32,
+    /// The first chance.
+    pub first: Option<Timestamp>,
+    /// The last chance.
+    pub last: Option<Timestamp>,
+}
+
+/// Whether a lesson worked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The mistake has not come back.
+    Held,
+    /// It came back at less than half the rate.
+    Reduced,
+    /// It keeps being made.
+    Violated,
+}
+
+fn verdict(before: Period, after: Period) -> Option<Verdict> {
+    let rate = f64::from(before.occurrences) / f64::from(before.chances.max(1));
+    let expected = rate * f64::from(after.chances);
+    // Silence means something only where the old rate would have broken it.
+    let telling = after.chances >= MIN_CHANCES
+        && (expected >= 2.0 || (expected >= 1.0 && after.chances >= 4 * MIN_CHANCES));
+    match after.occurrences {
+        0 => telling.then_some(Verdict::Held),
+        repeats if f64::from(repeats) < expected / 2.0 => telling.then_some(Verdict::Reduced),
+        repeats => (repeats >= 2 || after.chances >= MIN_CHANCES).then_some(Verdict::Violated),
+    }
+}
+
+/// An installed lesson with the occurrences found so far.
+struct Tally<'a> {
+    record: &'a Record,
+    installed: &'a Installation,
+    project: Option<&'a str>,
+    /// The lesson's text, and each thing that the person said.
+    wordings: Vec<Stance>,
+    occurrences: BTreeMap<RoundKey, Quote>,
+}
+
+impl<'a> Tally<'a> {
+    fn new(record: &'a Record, installed: &'a Installation, repeats: Vec<Quote>) -> Self {
+        let said: Vec<&Quote> =
+            record.evidence.iter().filter(|quote| quote.speaker == Speaker::User).collect();
+        let complaints = match record.kind {
+            Kind::Context if said.is_empty() => record.evidence.iter().collect(),
+            // The person's words about how something works are no complaint.
+            Kind::Domain => Vec::new(),
+            _ => said.clone(),
+        };
+        let project = record
+            .evidence
+            .iter()
+            .find(|quote| quote.place.project == record.project)
+            .and_then(|quote| quote.place.project_name());
+        let texts: BTreeSet<String> =
+            said.iter().map(|quote| quote.text.clone()).chain([record.lesson()]).collect();
+        let mut tally = Self {
+            record,
+            installed,
+            project: project.filter(|_| installed.scope != Scope::User),
+            wordings: texts.iter().map(|text| Stance::of(text)).collect(),
+            occurrences: BTreeMap::new(),
+        };
+        let routine = record.is_skill() && complaints.is_empty();
+        let repeats =
+            repeats.into_iter().filter(|quote| !routine || quote.speaker == Speaker::User);
+        complaints.into_iter().cloned().chain(repeats).for_each(|quote| tally.count(quote));
+        tally
+    }
+
+    fn count(&mut self, quote: Quote) {
+        let place = &quote.place;
+        // An agent that was never given the lesson cannot violate it.
+        let concerned =
+            place.time <= Some(self.installed.time) || self.installed.hosts.contains(&place.host);
+        if concerned && self.project.is_none_or(|name| place.project_name() == Some(name)) {
+            self.occurrences.entry(place.round.clone()).or_insert(quote);
+        }
+    }
+
+    fn consider(&mut self, sighting: &Sighting, stance: Option<&Stance>) {
+        let Some(complaint) = sighting.complaint() else { return };
+        let same =
+            self.record.signatures.contains(&sighting.signature)
+                || match stance {
+                    Some(said) => {
+                        said.terms.len() > 1
+                            && self
+                                .wordings
+                                .iter()
+                                .any(|w| said.terms.likeness(&w.terms) >= 0.4 && said.is_said_by(w))
+                    }
+                    None => self.record.evidence.iter().any(|quote| {
+                        quote.speaker == Speaker::Tool && quote.text == complaint.text
+                    }),
+                };
+        if same {
+            self.count(complaint);
+        }
+    }
+
+    fn recurrence(self, store: &Store) -> Result<Option<Recurrence>, hermes_staging::Error> {
+        if self.occurrences.is_empty() {
+            return Ok(None);
+        }
+        let approved = self.installed.time;
+        let mut quotes: Vec<Quote> = self.occurrences.into_values().collect();
+        quotes.sort_by_key(|quote| quote.place.time);
+        let period = |hosts: &[Host], after: bool| {
+            // A reworded repeat of a model's lesson shows only in rounds that a model has read.
+            let mark = if self.record.by_model { Mark::Scanned } else { Mark::Observed };
+            let mut chances = store.chances(Activity {
+                hosts,
+                project: self.project,
+                command: self.record.command.as_deref(),
+                mark,
+            })?;
+            chances.retain(|(time, _)| (*time > approved) == after);
+            let occurrences =
+                quotes.iter().filter(|quote| (quote.place.time > Some(approved)) == after).count()
+                    as u32;
+            Ok::<_, hermes_staging::Error>(Period {
+                occurrences,
+                chances: chances.iter().map(|(_, count)| count).sum::<u32>().max(occurrences),
+                first: chances.first().and_then(|(time, _)| timestamp(*time)),
+                last: chances.last().and_then(|(time, _)| timestamp(*time)),
+            })
+        };
+        let (before, after) = (
+            period(&[&self.record.hosts[..], &self.installed.hosts].concat(), false)?,
+            period(&self.installed.hosts, true)?,
+        );
+        let evidence = quotes.iter().map(Evidence::of).collect();
+        Ok(Some(Recurrence {
+            command: self.record.command.clone(),
+            before,
+            after,
+            verdict: verdict(before, after),
+            evidence,
+        }))
+    }
+}
+
+pub(super) fn lessons(
+    store: &Store,
+    records: &[Record],
+) -> Result<Vec<LessonImpact>, hermes_staging::Error> {
+    let mut tallies = Vec::new();
+    for (record, installed) in
+        records.iter().filter_map(|record| Some((record, record.installed.as_ref()?)))
+    {
+        tallies.push(Tally::new(record, installed, store.repeats(&record.id)?));
+    }
+    store.each_sighting(|sighting| {
+        let stance = sighting.words().map(Stance::of);
+        tallies.iter_mut().for_each(|tally| tally.consider(&sighting, stance.as_ref()));
+    })?;
+    let impact = |tally: Tally| {
+        Ok(LessonImpact {
+            id: tally.record.id.clone(),
+            kind: tally.record.kind,
+            title: tally.record.title.clone(),
+            approved: timestamp(tally.installed.time).unwrap_or_default(),
+            tokens: tally.record.prompt_tokens(),
+            recurrence: tally.recurrence(store)?,
+        })
+    };
+    tallies.into_iter().map(impact).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn verdicts_need_enough_history() {
+        let period = |occurrences, chances| Period { occurrences, chances, ..Period::default() };
+        assert_eq!(verdict(period(3, 10), period(0, 10)), Some(Verdict::Held));
+        assert_eq!(verdict(period(3, 10), period(0, 4)), None);
+        assert_eq!(verdict(period(1, 500), period(0, 50)), None);
+        assert_eq!(verdict(period(3, 10), period(1, 40)), Some(Verdict::Reduced));
+        assert_eq!(verdict(period(3, 10), period(2, 4)), Some(Verdict::Violated));
+        assert_eq!(verdict(period(3, 10), period(1, 1)), None);
+    }
+}
