@@ -47,7 +47,9 @@ pub fn parse_reply<T: DeserializeOwned>(reply: &Reply) -> Result<T, ReplyError> 
         candidates.iter().filter_map(|json| Some((*json, serde_json::from_str::<T>(json).ok()?)));
     let Some((first, value)) = fitting.next() else {
         let error = candidates.first().and_then(|json| serde_json::from_str::<T>(json).err());
-        return Err(invalid(&error.map_or("it holds no JSON".to_owned(), |e| e.to_string())));
+        // Prose is often the real news, such as a usage limit.
+        let prose = || format!("it holds no JSON, but \"{}\"", text.trim());
+        return Err(invalid(&error.map_or_else(prose, |error| error.to_string())));
     };
     let content = |json| serde_json::from_str::<Value>(json).ok();
     let answer = content(first);

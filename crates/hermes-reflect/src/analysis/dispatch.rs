@@ -49,6 +49,37 @@ pub(super) fn input_tokens(prompt: &Prompt) -> u64 {
         + estimate_tokens(&prompt.schema.to_string())
 }
 
+/// The jobs of one pass, and what has been learned about the model's limits.
+struct Pass<J> {
+    waiting: VecDeque<J>,
+    unanswered: Vec<J>,
+    /// The part of the budget that is not this pass's.
+    floor: u64,
+    /// What the requests under way may still cost.
+    reserved: u64,
+    failures_in_a_row: usize,
+    /// The smallest input that did not fit the context window.
+    overflowed_at: u64,
+}
+
+/// A job that is under way.
+struct Sent<J> {
+    job: J,
+    prompt: Prompt,
+    input: u64,
+}
+
+impl<J: Job> Pass<J> {
+    /// Puts a job's parts first in line, or gives it back if it has none.
+    fn split(&mut self, job: J) -> Option<J> {
+        match job.split() {
+            Ok(parts) => parts.into_iter().rev().for_each(|part| self.waiting.push_front(part)),
+            Err(job) => return Some(job),
+        }
+        None
+    }
+}
+
 impl Analysis<'_> {
     /// Runs jobs within `allowance` tokens, and gives back those that were not answered.
     pub(super) async fn dispatch<J: Job>(
@@ -57,108 +88,105 @@ impl Analysis<'_> {
         jobs: Vec<J>,
         allowance: u64,
     ) -> Result<Vec<J>, Error> {
-        let floor = self.left().saturating_sub(allowance);
         let concurrency =
             self.engine.settings.model.concurrency.unwrap_or(DEFAULT_CONCURRENCY).max(1);
-        let (mut waiting, mut unanswered) = (VecDeque::from(jobs), Vec::new());
-        let (mut running, mut reserved) = (FuturesUnordered::new(), 0);
-        let (mut done, mut failures, mut overflowed_at) = (0, 0, u64::MAX);
-        let cancel = &self.request.cancel;
-        loop {
+        let mut pass = Pass {
+            waiting: jobs.into(),
+            unanswered: Vec::new(),
+            floor: self.left().saturating_sub(allowance),
+            reserved: 0,
+            failures_in_a_row: 0,
+            overflowed_at: u64::MAX,
+        };
+        let (mut running, cancel) = (FuturesUnordered::new(), &self.request.cancel);
+        for done in 0.. {
             // The first request goes alone, so that a wrong key or address fails once.
             let lanes =
                 if self.report.model.calls == running.len() as u64 { 1 } else { concurrency };
             while running.len() < lanes && !self.halted && !cancel.is_cancelled() {
-                let Some(mut job) = waiting.pop_front() else { break };
-                let mut prompt = job.prompt(self)?;
-                let (input, room) = (
-                    input_tokens(&prompt),
-                    self.left().saturating_sub(floor.saturating_add(reserved)),
-                );
-                let fits = input + job.expected_output() <= room;
-                if !fits && !running.is_empty() {
-                    waiting.push_front(job);
-                    break;
-                }
-                if !fits || input >= overflowed_at {
-                    job = match job.split() {
-                        Ok(parts) => {
-                            parts.into_iter().rev().for_each(|part| waiting.push_front(part));
-                            continue;
-                        }
-                        Err(job) if fits => job,
-                        Err(job) => {
-                            unanswered.push(job);
-                            continue;
-                        }
-                    };
-                }
-                prompt.max_output_tokens = prompt.max_output_tokens.min(room - input);
-                reserved += input + prompt.max_output_tokens;
-                self.report.model.calls += 1;
+                let Some(sent) = self.next_request(&mut pass)? else { break };
                 running.push(async move {
-                    (
-                        job,
-                        input,
-                        cancel.run_until_cancelled(provider.complete(&prompt)).await,
-                        prompt,
-                    )
+                    (cancel.run_until_cancelled(provider.complete(&sent.prompt)).await, sent)
                 });
             }
-            self.request.report(J::STAGE, done, done + running.len() + waiting.len());
-            let Some((job, input, outcome, prompt)) = running.next().await else { break };
-            reserved -= input + prompt.max_output_tokens;
-            done += 1;
-            self.charge(input, outcome.as_ref());
+            self.request.report(J::STAGE, done, done + running.len() + pass.waiting.len());
+            let Some((outcome, sent)) = running.next().await else { break };
+            pass.reserved -= sent.input + sent.prompt.max_output_tokens;
+            self.charge(sent.input, outcome.as_ref());
             self.save_run()?;
-            let (reason, smaller_may_work) = match outcome
-                .map(|outcome| outcome.map(|reply| answer::<J>(&reply)))
-            {
-                Some(Ok(Ok(answer))) => {
-                    failures = 0;
-                    job.finish(answer, self)?;
-                    continue;
-                }
-                None => {
-                    unanswered.push(job);
-                    continue;
-                }
-                Some(Err(error @ (ProviderError::Setup(_) | ProviderError::Unavailable(_)))) => {
-                    self.halted = true;
-                    self.note_failure(&error.to_string());
-                    unanswered.push(job);
-                    continue;
-                }
-                Some(Err(error @ ProviderError::ContextOverflow(_))) => {
-                    overflowed_at = overflowed_at.min(input);
-                    (error.to_string(), true)
-                }
-                Some(Err(error)) => {
-                    failures += 1;
-                    (error.to_string(), false)
-                }
-                Some(Ok(Err(error))) => {
-                    failures += 1;
-                    (error.to_string(), !matches!(error, ReplyError::Invalid(_)))
-                }
-            };
-            match if smaller_may_work && failures < MAX_FAILURES_IN_A_ROW {
-                job.split()
-            } else {
-                Err(job)
-            } {
-                Ok(parts) => parts.into_iter().rev().for_each(|part| waiting.push_front(part)),
-                Err(job) => {
-                    failures += usize::from(input >= overflowed_at);
-                    self.note_failure(&reason);
-                    job.fail(self)?;
-                }
+            match outcome {
+                Some(outcome) => self.settle(&mut pass, sent, outcome)?,
+                None => pass.unanswered.push(sent.job),
             }
-            self.halted |= failures >= MAX_FAILURES_IN_A_ROW;
         }
         self.report.interrupted |= cancel.is_cancelled();
-        unanswered.extend(waiting);
-        Ok(unanswered)
+        pass.unanswered.extend(pass.waiting);
+        Ok(pass.unanswered)
+    }
+
+    /// The next request that the budget allows now, with its cost reserved.
+    fn next_request<J: Job>(&mut self, pass: &mut Pass<J>) -> Result<Option<Sent<J>>, Error> {
+        while let Some(mut job) = pass.waiting.pop_front() {
+            let mut prompt = job.prompt(self)?;
+            let input = input_tokens(&prompt);
+            let room = self.left().saturating_sub(pass.floor.saturating_add(pass.reserved));
+            let fits = input + job.expected_output() <= room;
+            if !fits && pass.reserved > 0 {
+                pass.waiting.push_front(job);
+                break;
+            }
+            match if fits && input < pass.overflowed_at { Some(job) } else { pass.split(job) } {
+                Some(job) if fits => {
+                    prompt.max_output_tokens = prompt.max_output_tokens.min(room - input);
+                    pass.reserved += input + prompt.max_output_tokens;
+                    self.report.model.calls += 1;
+                    return Ok(Some(Sent { job, prompt, input }));
+                }
+                too_large => pass.unanswered.extend(too_large),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Stores an answer, or decides what becomes of a job that got none.
+    fn settle<J: Job>(
+        &mut self,
+        pass: &mut Pass<J>,
+        Sent { job, prompt, input }: Sent<J>,
+        outcome: Result<Reply, ProviderError>,
+    ) -> Result<(), Error> {
+        let (reason, smaller_may_work) = match outcome.map(|reply| answer::<J>(reply, &prompt)) {
+            Ok(Ok(answer)) => {
+                pass.failures_in_a_row = 0;
+                return job.finish(answer, self);
+            }
+            Ok(Err(unusable)) => {
+                pass.failures_in_a_row += 1;
+                (unusable.to_string(), !matches!(unusable, ReplyError::Invalid(_)))
+            }
+            Err(error @ (ProviderError::Setup(_) | ProviderError::Unavailable(_))) => {
+                self.halted = true;
+                self.note_failure(&error.to_string());
+                pass.unanswered.push(job);
+                return Ok(());
+            }
+            Err(error @ ProviderError::ContextOverflow(_)) => {
+                pass.overflowed_at = pass.overflowed_at.min(input);
+                (error.to_string(), true)
+            }
+            Err(error) => {
+                pass.failures_in_a_row += 1;
+                (error.to_string(), false)
+            }
+        };
+        let retries = smaller_may_work && pass.failures_in_a_row < MAX_FAILURES_IN_A_ROW;
+        if let Some(job) = if retries { pass.split(job) } else { Some(job) } {
+            pass.failures_in_a_row += usize::from(input >= pass.overflowed_at);
+            self.note_failure(&reason);
+            job.fail(self)?;
+        }
+        self.halted |= pass.failures_in_a_row >= MAX_FAILURES_IN_A_ROW;
+        Ok(())
     }
 
     fn charge(&mut self, estimate: u64, outcome: Option<&Result<Reply, ProviderError>>) {
@@ -187,9 +215,14 @@ impl Analysis<'_> {
     }
 }
 
-fn answer<J: Job>(reply: &Reply) -> Result<J::Answer, ReplyError> {
+fn answer<J: Job>(mut reply: Reply, prompt: &Prompt) -> Result<J::Answer, ReplyError> {
     if reply.text.len() > MAX_REPLY_BYTES {
         return Err(ReplyError::Invalid(format!("it is {} bytes long", reply.text.len())));
     }
-    parse_reply(reply)
+    // Some programs print their input first, and the example that ends the instructions would pass.
+    let example = prompt.system.trim_end().lines().last().unwrap_or_default();
+    for echo in [&prompt.system, &prompt.user, example] {
+        reply.text = reply.text.replace(echo.trim(), "");
+    }
+    parse_reply(&reply)
 }
