@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::mpsc;
 
-use hermes_reflect::{HostDb, Prompt, Provider, ProviderError, Reply, async_trait};
+use hermes_reflect::{DriverError, HostDb, Prompt, Provider, ProviderError, Reply, async_trait};
 use napi::Status;
 use napi::bindgen_prelude::Promise;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
@@ -55,7 +55,7 @@ impl HostDb for JsDatabase {
         database: &Path,
         sql: &str,
         parameters: &[Value],
-    ) -> Result<Vec<Vec<Value>>, String> {
+    ) -> Result<Vec<Vec<Value>>, DriverError> {
         let database = database.to_string_lossy();
         let query = json!({ "database": database, "sql": sql, "parameters": parameters });
         let (sender, receiver) = mpsc::channel();
@@ -68,9 +68,9 @@ impl HostDb for JsDatabase {
             },
         );
         let page = receiver.recv().map_err(|_| "the host is shutting down")??;
-        match serde_json::from_str(&page).map_err(|error| error.to_string())? {
+        match serde_json::from_str(&page)? {
             Page::Rows(rows) => Ok(rows),
-            Page::Error(message) => Err(message),
+            Page::Error(message) => Err(message.into()),
         }
     }
 }

@@ -5,6 +5,7 @@ import type {
   Decision,
   EngineOptions,
   Impact,
+  ImpactOptions,
   Overview,
   Proposal,
   ReflectOptions,
@@ -16,7 +17,8 @@ import type {
  * Reads history, keeps the review queue, and installs what a person approves.
  *
  * Each call runs off the event loop, is safe beside other processes that use the same store, and
- * rejects with a `HermesError`. The first four or more characters of an id will do.
+ * rejects with a `HermesError`. The first four or more characters of an id will do. What was
+ * found damaged and mended is emitted as a process warning.
  */
 export class Engine {
   readonly #lent: Lent;
@@ -32,66 +34,72 @@ export class Engine {
 
   /** Analyses the new rounds of some sessions, and stages what it finds. */
   async reflect({ dryRun, signal, ...options }: ReflectOptions = {}): Promise<Report> {
-    return call("reflect", { ...options, dry_run: dryRun }, { ...this.#lent, signal });
+    return this.#call("reflect", { ...options, dry_run: dryRun }, signal);
   }
 
   /** Analyses every idle session of every agent on this machine, and stages what it finds. */
   async batch({ dryRun, idleHours, signal, ...options }: BatchOptions = {}): Promise<Report> {
-    return call("batch", { ...options, dry_run: dryRun, idle_hours: idleHours }, { ...this.#lent, signal });
+    return this.#call("batch", { ...options, dry_run: dryRun, idle_hours: idleHours }, signal);
   }
 
   /** What the parsers see in transcripts, folders or databases. Stores nothing. */
   rounds(paths: string[]): Promise<Round[]> {
-    return call("rounds", { paths }, this.#lent);
+    return this.#call("rounds", { paths });
   }
 
   /** The review queue, strongest evidence first; with `all`, every proposal ever made, oldest first. */
   list(options: { all?: boolean } = {}): Promise<Proposal[]> {
-    return call("list", options, this.#lent);
+    return this.#call("list", options);
   }
 
   /** One proposal, whatever its status. */
   show(id: string): Promise<Proposal> {
-    return call("show", { id }, this.#lent);
+    return this.#call("show", { id });
   }
 
   /** Installs proposals. Call it only on a person's word; never offer it to a model as a tool. */
   approve(ids: string[], options: ApproveOptions = {}): Promise<Decision> {
-    return call("approve", { ...options, ids }, this.#lent);
+    return this.#call("approve", { ...options, ids });
   }
 
   /** Turns proposals down for good. The reason is shown to the model for similar findings. */
   reject(ids: string[], reason?: string): Promise<Decision> {
-    return call("reject", { ids, reason }, this.#lent);
+    return this.#call("reject", { ids, reason });
   }
 
   /** Rates a proposal from 1 to 5. */
   rate(id: string, rating: number): Promise<Decision> {
-    return call("rate", { id, rating }, this.#lent);
+    return this.#call("rate", { id, rating });
   }
 
   /** Joins the text and evidence of the other proposals into the first. */
   merge(ids: string[]): Promise<Decision> {
-    return call("merge", { ids }, this.#lent);
+    return this.#call("merge", { ids });
   }
 
   /** Takes back the last decision, or the last one about a proposal. */
   undo(id?: string): Promise<Decision> {
-    return call("undo", { id }, this.#lent);
+    return this.#call("undo", { id });
   }
 
   /** Removes an installed lesson. */
   retire(id: string): Promise<Decision> {
-    return call("retire", { id }, this.#lent);
+    return this.#call("retire", { id });
   }
 
   /** The queue in numbers, the recent runs and the next batch. */
   status(): Promise<Overview> {
-    return call("status", {}, this.#lent);
+    return this.#call("status", {});
   }
 
   /** Whether installed lessons stopped the mistakes, and what they cost. */
-  impact(): Promise<Impact> {
-    return call("impact", {}, this.#lent);
+  async impact({ signal, ...options }: ImpactOptions = {}): Promise<Impact> {
+    return this.#call("impact", options, signal);
+  }
+
+  async #call<T>(verb: string, args: object, signal?: AbortSignal): Promise<T> {
+    const { result, notices } = await call<{ result: T; notices: string[] }>(verb, args, { ...this.#lent, signal });
+    for (const notice of notices) process.emitWarning(notice, "HermesWarning");
+    return result;
   }
 }

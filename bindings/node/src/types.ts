@@ -8,7 +8,7 @@ export type Kind = "workflow" | "domain" | "context" | "principle";
 /** For the team, for me in this project, or for me everywhere. */
 export type Scope = "project" | "local" | "user";
 /** Where a proposal stands. `pending` and `stale` ones are in the review queue. */
-export type ProposalStatus =
+export type Status =
   "pending" | "stale" | "waiting" | "approved" | "rejected" | "dismissed" | "merged" | "superseded" | "retired";
 
 /** The surroundings of an engine. */
@@ -55,7 +55,7 @@ export interface RunOptions {
   budget?: number;
   /** Send and store nothing; report the scan requests that would be sent. */
   dryRun?: boolean;
-  /** Stops the run, which keeps what is finished. */
+  /** Stops the run, which keeps what is finished. If it is aborted already, its reason is thrown. */
   signal?: AbortSignal;
 }
 
@@ -75,6 +75,11 @@ export interface BatchOptions extends RunOptions {
   idleHours?: number;
 }
 
+export interface ImpactOptions extends Pick<RunOptions, "signal"> {
+  /** Where the counts are first brought up to date from; by default all history. */
+  paths?: string[];
+}
+
 export interface ApproveOptions {
   /** The agents to install for; by default those that the evidence came from. */
   hosts?: Host[];
@@ -88,7 +93,12 @@ export interface ApproveOptions {
 
 /** What a run did. Check `failures`: a run that its model let down still resolves. */
 export interface Report {
+  /** The sessions that were chosen. */
   sessions: number;
+  /** Those of them that were not read again. */
+  unchanged: number;
+  /** Sessions that a batch left because they have not been idle long enough. */
+  too_recent: number;
   /** `deferred` rounds are left for a later run: unfinished, over budget or in a failed request. */
   rounds: { total: number; new: number; deferred: number };
   /** `name` is null for an offline run. */
@@ -97,6 +107,10 @@ export interface Report {
   staged: string[];
   /** The ids of earlier proposals that gained evidence. */
   updated: string[];
+  /** Proposals that wait for room in the queue. */
+  waiting: number;
+  /** Nominated rounds that are left for the next run. */
+  unextracted: number;
   /** Findings that did not pass the checks. */
   dropped: { title: string; reason: string }[];
   /** Sources that could not be read. */
@@ -107,6 +121,8 @@ export interface Report {
   interrupted: boolean;
   /** In a dry run, the exact scan requests. */
   prompts?: Prompt[];
+  /** In a dry run, the tokens of those requests and their replies. */
+  estimated_tokens?: number;
 }
 
 /** A person's turn and the work that followed, with secrets redacted. */
@@ -137,9 +153,11 @@ export interface Proposal {
   id: string;
   kind: Kind;
   title: string;
-  status: ProposalStatus;
+  status: Status;
   scope: Scope;
   hosts: Host[];
+  /** The root of the project that the evidence came from. */
+  project: string | null;
   /** The run that found it, as `<date>/<batch>`. */
   batch: string;
   /** Its Markdown file, which a person may edit while it is staged. */
@@ -151,9 +169,13 @@ export interface Proposal {
   conflict: { text: string; path: string | null } | null;
   /** The files that approval writes, or wrote. */
   targets: string[];
+  /** What it adds to every request. */
+  tokens: number;
   /** What to know before approving. */
   warnings: string[];
   rating: number | null;
+  /** Why it was rejected or superseded. */
+  reason: string | null;
   evidence: Evidence[];
 }
 
@@ -169,6 +191,19 @@ export interface Decision {
   notes: string[];
 }
 
+/** An earlier run and its cost. */
+export interface Run {
+  time: string;
+  command: string;
+  model: string | null;
+  rounds: number;
+  calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  estimated: boolean;
+  proposals: number;
+}
+
 /** Counts of proposals, and the recent runs. */
 export interface Overview {
   pending: number;
@@ -176,29 +211,59 @@ export interface Overview {
   waiting: number;
   approved: number;
   rejected: number;
+  /** Nominated rounds that wait for a second sighting or for extraction. */
+  nominations: number;
   /** Newest first. */
-  runs: { time: string; command: string; model: string | null; input_tokens: number; output_tokens: number }[];
+  runs: Run[];
   /** The lessons that cite each session. */
   sessions: { host: Host; session: string; lessons: Pick<Proposal, "id" | "kind" | "title" | "status">[] }[];
   /** When the weekly batch is due. */
   next_batch: string | null;
 }
 
-/** What the installed lessons and skills do and cost. `tokens` is what one adds to every request. */
+/** Rounds with a mistake against the chances for it, and the times of the first and last. */
+export interface Period {
+  occurrences: number;
+  chances: number;
+  first: string | null;
+  last: string | null;
+}
+
+/** How often a lesson's mistake was made, before its approval and after. */
+export interface Recurrence {
+  /** The command whose runs are the chances; null when they are rounds. */
+  command: string | null;
+  before: Period;
+  after: Period;
+  /** Null with too little history to tell. */
+  verdict: "held" | "reduced" | "violated" | null;
+  evidence: Evidence[];
+}
+
+/** An installed lesson. `tokens` is what it adds to every request. */
+export interface LessonImpact extends Pick<Proposal, "id" | "kind" | "title" | "tokens"> {
+  approved: string;
+  /** Null if no correction or failure is behind it. */
+  recurrence: Recurrence | null;
+}
+
+/** A skill on disk. */
+export interface SkillUse {
+  name: string;
+  path: string;
+  /** Null for the person's own. */
+  id: string | null;
+  loads: number;
+  last_loaded: string | null;
+  /** Whether it was never loaded, in enough history to say so. */
+  unused: boolean;
+  tokens: number;
+}
+
+/** What the installed lessons and skills do and cost. */
 export interface Impact {
-  lessons: (Pick<Proposal, "id" | "kind" | "title"> & {
-    approved: string;
-    tokens: number;
-    /** How often its mistake was made. `verdict` is null with too little history to tell. */
-    recurrence: {
-      before: { occurrences: number; chances: number };
-      after: { occurrences: number; chances: number };
-      verdict: "held" | "reduced" | "violated" | null;
-      evidence: Evidence[];
-    } | null;
-  })[];
-  /** Every skill on disk; `id` is null for the person's own. */
-  skills: { name: string; path: string; id: string | null; loads: number; unused: boolean; tokens: number }[];
+  lessons: LessonImpact[];
+  skills: SkillUse[];
   rule_tokens: number;
   rule_budget: number;
   advice: string[];

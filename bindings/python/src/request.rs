@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Mutex, PoisonError};
 
-use hermes_reflect::{HostDb, Prompt, Provider, ProviderError, Reply, async_trait};
+use hermes_reflect::{DriverError, HostDb, Prompt, Provider, ProviderError, Reply, async_trait};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use serde::de::DeserializeOwned;
@@ -97,12 +97,12 @@ impl HostDb for Lender {
         database: &Path,
         sql: &str,
         parameters: &[Value],
-    ) -> Result<Vec<Vec<Value>>, String> {
+    ) -> Result<Vec<Vec<Value>>, DriverError> {
         let (sender, answer) = mpsc::channel();
         let query =
             json!({"database": database.to_string_lossy(), "sql": sql, "parameters": parameters});
         self.ask("query", &query, Box::new(move |answer| drop(sender.send(answer))));
-        decode(answer.recv().ok()).map_err(|raised| raised.message)
+        decode(answer.recv().ok()).map_err(|raised| raised.message.into())
     }
 }
 

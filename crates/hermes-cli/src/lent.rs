@@ -27,7 +27,7 @@ pub struct Lent {
 impl Lent {
     /// The settings that the environment and `config.toml` give.
     pub fn settings(&self) -> Result<Settings, Error> {
-        Settings::from_variables(self.variables.clone(), &self.directory)
+        Settings::from_variables(&self.variables, &self.directory)
     }
 
     /// An engine with whatever is lent.

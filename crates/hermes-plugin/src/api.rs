@@ -1,4 +1,5 @@
-//! The typed APIs' verbs. Each result is what the command prints with `--json`.
+//! The typed APIs' verbs. Each gives the `result` that the command prints with `--json`, and the
+//! `notices` that it prints as warnings.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -6,7 +7,7 @@ use std::path::PathBuf;
 use hermes_reflect::internal::parse_since;
 use hermes_reflect::{Approval, Engine, Host, Request, Scope};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Failure, Lent, parse, to_json, unknown_verb};
 
@@ -47,12 +48,17 @@ impl Arguments {
 
 pub(crate) fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, Failure> {
     let (arguments, engine): (Arguments, _) = (parse(arguments)?, lent.engine(lent.settings()?));
+    let result = run(verb, arguments, &engine, lent)?;
+    Ok(json!({"result": result, "notices": engine.take_notices()}))
+}
+
+fn run(verb: &str, arguments: Arguments, engine: &Engine, lent: &Lent) -> Result<Value, Failure> {
     let id = arguments.id.clone().unwrap_or_default();
     match verb {
-        "reflect" => to_json(engine.reflect(&arguments.request(&engine, lent)?)?),
-        "batch" => to_json(engine.batch(&arguments.request(&engine, lent)?)?),
-        "impact" => to_json(engine.impact(&arguments.request(&engine, lent)?)?),
-        "rounds" => rounds(&engine, &arguments.paths, lent),
+        "reflect" => to_json(engine.reflect(&arguments.request(engine, lent)?)?),
+        "batch" => to_json(engine.batch(&arguments.request(engine, lent)?)?),
+        "impact" => to_json(engine.impact(&arguments.request(engine, lent)?)?),
+        "rounds" => rounds(engine, &arguments.paths, lent),
         "list" if arguments.all => to_json(engine.list_all()?),
         "list" => to_json(engine.list()?),
         "show" => to_json(engine.show(&id)?),

@@ -41,7 +41,7 @@ pub fn think(arguments: &str, hermes_home: &Path, session: Option<&str>) -> Stri
 
 /// Whether the host was started by the `command` provider, to answer one of our own prompts.
 pub(crate) fn is_analysis(lent: &Lent) -> bool {
-    lent.variables.get("HERMES_REFLECT_ANALYSIS").is_some_and(|value| value == "1")
+    lent.variables.get(hermes_llm::ANALYSIS_VARIABLE).is_some_and(|value| value == "1")
 }
 
 pub(crate) fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, Failure> {

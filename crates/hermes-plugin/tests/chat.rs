@@ -16,7 +16,7 @@ fn numbers_stay_put_and_only_a_typed_command_decides() {
                 .unwrap();
         answer["text"].as_str().unwrap().to_owned()
     };
-    let pending = || call("list", json!(null), &lent).unwrap().as_array().unwrap().len();
+    let pending = || call("list", json!(null), &lent).unwrap()["result"].as_array().unwrap().len();
 
     let third = review("show 3", false);
     assert!(review("keep 3 --scope user", false).starts_with("Only a command that you type"));

@@ -86,13 +86,13 @@ impl Engine {
     }
 
     /// Installs proposals. Call it only on a person's word; never offer it to a model as a tool.
-    pub fn approve(&self, ids: &[String], approval: &Approval) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.approve(ids, &self.anchored(approval)))
+    pub fn approve(&self, ids: &[impl AsRef<str>], approval: &Approval) -> Result<Decision, Error> {
+        self.with_queue(|_, queue| queue.approve(&owned(ids), &self.anchored(approval)))
     }
 
     /// Turns proposals down for good. The reason is shown to the model for similar findings.
-    pub fn reject(&self, ids: &[String], reason: Option<&str>) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.reject(ids, reason))
+    pub fn reject(&self, ids: &[impl AsRef<str>], reason: Option<&str>) -> Result<Decision, Error> {
+        self.with_queue(|_, queue| queue.reject(&owned(ids), reason))
     }
 
     /// Rates a proposal from 1 to 5. The rating is shown to the model for similar findings.
@@ -101,8 +101,8 @@ impl Engine {
     }
 
     /// Joins the text and evidence of the other proposals into the first.
-    pub fn merge(&self, ids: &[String]) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.merge(ids))
+    pub fn merge(&self, ids: &[impl AsRef<str>]) -> Result<Decision, Error> {
+        self.with_queue(|_, queue| queue.merge(&owned(ids)))
     }
 
     /// Removes an installed lesson, named by its id or its skill's name.
@@ -127,6 +127,10 @@ impl Engine {
             .directory
             .map(|path| crate::project::real_path(&self.settings.absolute(&path)));
         approval
+    }
+
+    pub(crate) fn has_model(&self) -> bool {
+        self.settings.model.names_model() || self.lent_provider.is_some()
     }
 
     pub(crate) fn provider(&self) -> Result<Option<Arc<dyn Provider>>, Error> {
@@ -171,6 +175,10 @@ impl Engine {
         }
         Ok(work(&store, &queue)?)
     }
+}
+
+fn owned(ids: &[impl AsRef<str>]) -> Vec<String> {
+    ids.iter().map(|id| id.as_ref().to_owned()).collect()
 }
 
 impl std::fmt::Debug for Engine {

@@ -4,7 +4,7 @@
 //! ```no_run
 //! use hermes_reflect::{Approval, Engine, Request, Settings};
 //!
-//! let settings = Settings::from_variables(std::env::vars(), std::env::current_dir()?)?;
+//! let settings = Settings::from_variables(std::env::vars_os(), std::env::current_dir()?)?;
 //! let engine = Engine::new(settings);
 //!
 //! let report = engine.reflect(&Request::for_paths(["session.jsonl"]))?;
@@ -18,7 +18,8 @@
 //!
 //! Every call blocks, and is safe beside other processes that use the same home. The library never
 //! prints and never reads the environment by itself. What is exported here is stable; the crates
-//! beneath it are not.
+//! beneath it are not, and nor are the implementations of `Deserialize` and `JsonSchema`, which
+//! serve our own files and prompts.
 
 mod analysis;
 mod config;
@@ -35,18 +36,19 @@ mod settings;
 mod status;
 
 pub use async_trait::async_trait;
-pub use hermes_core::Host;
 pub use hermes_core::lesson::{Kind, Scope, Speaker};
 pub use hermes_core::round::Outcome;
+pub use hermes_core::{Host, UnknownName};
 pub use hermes_llm::{Finish, Prompt, Provider, ProviderError, Reply};
 pub use hermes_staging::{Approval, Conflict, Decision, Evidence, Proposal, Run, Status};
 pub use jiff::Timestamp;
+pub use serde_json::Value;
 pub use tokio_util::sync::CancellationToken;
 
 pub use crate::engine::Engine;
 pub use crate::error::Error;
-pub use crate::history::HostDb;
 pub use crate::history::listing::{Call, Round};
+pub use crate::history::{DriverError, HostDb};
 pub use crate::impact::{Impact, LessonImpact, Period, Recurrence, SkillUse, Verdict};
 pub use crate::model::{ModelSettings, ProviderKind};
 pub use crate::report::{Dropped, Report, RoundCounts, Skipped, Spending};

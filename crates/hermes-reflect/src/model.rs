@@ -110,7 +110,11 @@ impl ModelSettings {
             })
         };
         let unusable = |error: ProviderError| {
-            Error::new("model", error.to_string(), "docs/models.md shows how to name a model.")
+            Error::new(
+                "model",
+                error.to_string(),
+                "`hermes-reflect reflect --help` shows how to name a model.",
+            )
         };
         Ok(match self.kind() {
             ProviderKind::OpenAi => {

@@ -37,7 +37,7 @@ pub struct Request {
     pub dry_run: bool,
     /// Stops the run, which keeps what is finished.
     pub cancel: CancellationToken,
-    /// Is told how far the run has come.
+    /// Is told how far the run has come, from several threads at once and so not always in order.
     pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
 }
 
@@ -67,7 +67,7 @@ impl fmt::Debug for Request {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// What it is doing, in a few words.
+    /// What it is doing, in a few words for a person.
     pub stage: &'static str,
     /// Steps done in this stage.
     pub done: usize,

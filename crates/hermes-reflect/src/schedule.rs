@@ -15,6 +15,11 @@ fn due_key(host: Host) -> String {
     format!("batch due {host}")
 }
 
+/// When a weekly batch with a model was last asked for.
+fn model_key(host: Host) -> String {
+    format!("batch with a model asked {host}")
+}
+
 impl Engine {
     /// Whether a host's weekly batch is due. The first question starts the week, so it never is on
     /// the day of installation; nor is it when `weekly` is off.
@@ -24,6 +29,9 @@ impl Engine {
         }
         let (store, now) =
             (Store::open(&self.settings.home)?, self.settings.now().as_millisecond());
+        if self.has_model() && store.time(&model_key(host))?.is_none_or(|asked| now - asked > DAY) {
+            store.set_time(&model_key(host), now)?;
+        }
         match store.time(&due_key(host))? {
             Some(due) if due <= now + WEEK + DAY => Ok(due <= now),
             // Never asked, or set by a clock that was wrong.
@@ -63,14 +71,26 @@ impl Engine {
         request: &Request,
         report: &Report,
     ) -> Result<(), Error> {
-        let partial = request.dry_run || request.project.is_some() || !request.paths.is_empty();
+        let partial = request.dry_run
+            || request.project.is_some()
+            || request.since.is_some()
+            || request.session.is_some()
+            || !request.paths.is_empty();
         if partial || report.interrupted || !report.failures.is_empty() {
             return Ok(());
         }
-        let due = self.settings.now().as_millisecond() + WEEK;
+        let now = self.settings.now().as_millisecond();
         let hosts = if request.hosts.is_empty() { Host::ALL } else { &request.hosts };
         Ok(store.atomically(|| {
-            hosts.iter().try_for_each(|host| store.set_time(&due_key(*host), due))
+            for &host in hosts {
+                // Otherwise an offline cron job would keep a plugin's batch from ever coming due.
+                let awaits_model = report.model.name.is_none()
+                    && store.time(&model_key(host))?.is_some_and(|asked| now - asked < 4 * WEEK);
+                if !awaits_model {
+                    store.set_time(&due_key(host), now + WEEK)?;
+                }
+            }
+            Ok(())
         })?)
     }
 }

@@ -1,6 +1,7 @@
 //! Folders, the clock and the configuration, worked out from variables that the caller supplies.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,7 @@ pub struct Settings {
     /// The model, as `config.toml` names it.
     pub model: ModelSettings,
     /// A fixed time to use in place of the system's clock.
-    pub now: Option<Timestamp>,
+    pub fixed_time: Option<Timestamp>,
     pub(crate) config_file: PathBuf,
     pub(crate) config: Config,
     pub(crate) folders: HostFolders,
@@ -32,12 +33,14 @@ impl Settings {
     ///
     /// `directory` is the working directory. `HOME` alone is enough: with a temporary folder as its
     /// value, nothing outside that folder is looked at unless a request or a session names it.
-    pub fn from_variables<K: Into<String>, V: Into<String>>(
+    pub fn from_variables<K: AsRef<OsStr>, V: AsRef<OsStr>>(
         variables: impl IntoIterator<Item = (K, V)>,
         directory: impl Into<PathBuf>,
     ) -> Result<Self, Error> {
         let directory = directory.into();
-        let pairs = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let text = |word: &OsStr| word.to_string_lossy().into_owned();
+        let pairs =
+            variables.into_iter().map(|(name, value)| (text(name.as_ref()), text(value.as_ref())));
         let variables: BTreeMap<String, String> =
             pairs.filter(|(_, value)| !value.is_empty()).collect();
         let homes = if cfg!(windows) { ["USERPROFILE", "HOME"] } else { ["HOME", "USERPROFILE"] };
@@ -90,7 +93,7 @@ impl Settings {
         Ok(Self {
             home: own_home.unwrap_or_else(|| data.join("hermes-reflect")),
             model: config.model.clone(),
-            now: now.transpose()?,
+            fixed_time: now.transpose()?,
             config_file,
             config,
             folders,
@@ -106,7 +109,7 @@ impl Settings {
 
     /// The time.
     pub fn now(&self) -> Timestamp {
-        self.now.unwrap_or_else(Timestamp::now)
+        self.fixed_time.unwrap_or_else(Timestamp::now)
     }
 
     pub(crate) fn limits(&self) -> Limits {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hermes_core::check::Bearing;
 use hermes_core::lesson::{Finding, Speaker};
 use hermes_core::redact::redact;
-use hermes_core::screen::screen;
+use hermes_core::screen::{Hazard, screen};
 use hermes_core::terms::Stance;
 use hermes_core::text::clean;
 
@@ -50,6 +50,13 @@ fn projects_of(finding: &Finding) -> Vec<&str> {
     projects.into_iter().collect()
 }
 
+fn make_safe(finding: &mut Finding) -> Result<(), Hazard> {
+    finding.body = redact(&finding.body).replace("\r\n", "\n");
+    finding.description = redact(&finding.description).into_owned();
+    (finding.title, finding.name) = (clean(&finding.title), clean(&finding.name));
+    screen(&format!("{}\n{}", finding.description, finding.body))
+}
+
 impl Queue<'_> {
     /// Enters a finding. Call it inside the transaction that marks the finding's rounds.
     pub fn admit(
@@ -59,10 +66,7 @@ impl Queue<'_> {
         candidate: Candidate,
     ) -> Result<Admission, Error> {
         let Candidate { mut finding, claim } = candidate;
-        finding.body = redact(&finding.body).replace("\r\n", "\n");
-        finding.description = redact(&finding.description).into_owned();
-        (finding.title, finding.name) = (clean(&finding.title), clean(&finding.name));
-        if let Err(hazard) = screen(&format!("{}\n{}", finding.description, finding.body)) {
+        if let Err(hazard) = make_safe(&mut finding) {
             return Ok(Admission::Dropped(hazard.to_string()));
         }
         let mut record = self.new_record(&finding, batch)?;

@@ -1,4 +1,4 @@
-//! What each run cost, and when the weekly batch last ran.
+//! What each run cost, and when the weekly batch is due.
 
 use hermes_core::round::Millis;
 use jiff::Timestamp;
@@ -52,7 +52,7 @@ impl Store {
         self.documents("SELECT data FROM runs ORDER BY id DESC LIMIT ?", [count])
     }
 
-    /// A stored time, such as that of a host's last batch.
+    /// A stored time, such as that of a host's next batch.
     pub fn time(&self, name: &str) -> Result<Option<Millis>, Error> {
         self.value("SELECT value FROM settings WHERE name = ?", [name])
     }

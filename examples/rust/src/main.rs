@@ -3,9 +3,9 @@
 use hermes_reflect::{Engine, Request, Settings};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    // A throwaway home keeps this out of your queue. `std::env::vars()` would share the command's.
+    // A throwaway home keeps this out of your queue. `std::env::vars_os()` shares the command's.
     let home = tempfile::tempdir()?;
-    let variables = [("HOME", home.path().to_string_lossy())];
+    let variables = [("HOME", home.path())];
     let engine = Engine::new(Settings::from_variables(variables, std::env::current_dir()?)?);
 
     let report = engine.reflect(&Request::for_paths(std::env::args_os().skip(1)))?;

@@ -2,6 +2,7 @@
 
 import builtins
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -17,7 +18,8 @@ class Engine:
 
     Every method blocks without holding the GIL, stops on Ctrl-C, raises :class:`Error` on failure,
     and is safe beside other threads and processes. Hosts' databases are read with ``sqlite3``, so
-    it is safe inside a host too. The first four characters of an id will do.
+    it is safe inside a host too. The first four characters of an id will do. What was found
+    damaged and mended is reported through :mod:`warnings`.
     """
 
     def __init__(
@@ -124,9 +126,15 @@ class Engine:
         """The queue, the recent runs, and when the next weekly batch is due."""
         return cast(Overview, self._call("status"))
 
-    def impact(self) -> Impact:
-        """Whether the installed lessons work, and what they cost."""
-        return cast(Impact, self._call("impact"))
+    def impact(self, *paths: _Path) -> Impact:
+        """Whether the installed lessons work, and what they cost.
+
+        The counts are first brought up to date from ``paths``, by default from all history.
+        """
+        return cast(Impact, self._call("impact", paths=paths))
 
     def _call(self, verb: str, **arguments: object) -> Any:
-        return _bridge.call(verb, arguments, self._surroundings)
+        answer = _bridge.call(verb, arguments, self._surroundings)
+        for notice in answer["notices"]:
+            warnings.warn(notice, stacklevel=3)
+        return answer["result"]

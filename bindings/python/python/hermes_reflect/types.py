@@ -7,6 +7,36 @@ keys and values. Times are RFC 3339 strings.
 from collections.abc import Callable
 from typing import Any, Literal, NotRequired, TypedDict
 
+__all__ = [
+    "Call",
+    "Conflict",
+    "Decision",
+    "Dropped",
+    "Evidence",
+    "Host",
+    "Impact",
+    "Kind",
+    "Learned",
+    "LessonImpact",
+    "Model",
+    "Overview",
+    "Period",
+    "Prompt",
+    "Proposal",
+    "Recurrence",
+    "Reply",
+    "Report",
+    "Round",
+    "RoundCounts",
+    "Run",
+    "Scope",
+    "SessionLessons",
+    "SkillUse",
+    "Skipped",
+    "Spending",
+    "Status",
+]
+
 Host = Literal["opencode", "hermes", "claude-code", "codex"]
 Scope = Literal["project", "local", "user"]
 Kind = Literal["workflow", "domain", "context", "principle"]
@@ -180,6 +210,23 @@ class Run(TypedDict):
     proposals: int
 
 
+class Learned(TypedDict):
+    """A lesson in short."""
+
+    id: str
+    kind: Kind
+    title: str
+    status: Status
+
+
+class SessionLessons(TypedDict):
+    """The installed and undecided lessons that cite a session."""
+
+    host: Host
+    session: str
+    lessons: list[Learned]
+
+
 class Overview(TypedDict):
     """Counts of proposals, the latest runs, and the lessons by session."""
 
@@ -190,15 +237,60 @@ class Overview(TypedDict):
     rejected: int
     nominations: int
     runs: list[Run]
-    sessions: list[dict[str, Any]]
+    sessions: list[SessionLessons]
     next_batch: str | None
+
+
+class Period(TypedDict):
+    """Rounds with a mistake against the chances for it, and the times of the first and last."""
+
+    occurrences: int
+    chances: int
+    first: str | None
+    last: str | None
+
+
+class Recurrence(TypedDict):
+    """How often a mistake was made before approval and after.
+
+    The chances are runs of ``command``, else rounds. With too little history there is no verdict.
+    """
+
+    command: str | None
+    before: Period
+    after: Period
+    verdict: Literal["held", "reduced", "violated"] | None
+    evidence: list[Evidence]
+
+
+class LessonImpact(TypedDict):
+    """An installed lesson. ``tokens`` is what it adds to every request."""
+
+    id: str
+    kind: Kind
+    title: str
+    approved: str
+    tokens: int
+    recurrence: Recurrence | None
+
+
+class SkillUse(TypedDict):
+    """A skill on disk. ``id`` is ``None`` for the person's own."""
+
+    name: str
+    path: str
+    id: str | None
+    loads: int
+    last_loaded: str | None
+    unused: bool
+    tokens: int
 
 
 class Impact(TypedDict):
     """Whether installed lessons stopped the corrections, whether skills load, and their cost."""
 
-    lessons: list[dict[str, Any]]
-    skills: list[dict[str, Any]]
+    lessons: list[LessonImpact]
+    skills: list[SkillUse]
     rule_tokens: int
     rule_budget: int
     advice: list[str]

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use hermes_reflect::{Engine, Host, HostDb, Request, Settings};
+use hermes_reflect::{DriverError, Engine, Host, HostDb, Request, Settings};
 use serde_json::{Value, json};
 
 use crate::history::Chat;
@@ -15,7 +15,7 @@ const OPENCODE: &str = ".local/share/opencode/opencode.db";
 fn engine(sandbox: &Sandbox, now: &str) -> Engine {
     let mut settings =
         Settings::from_variables(sandbox.variables.clone(), &sandbox.project).unwrap();
-    settings.now = Some(format!("{now}T00:00:00Z").parse().unwrap());
+    settings.fixed_time = Some(format!("{now}T00:00:00Z").parse().unwrap());
     Engine::new(settings)
 }
 
@@ -180,7 +180,7 @@ fn a_lent_driver_is_the_only_way_into_a_database() {
             _: &Path,
             sql: &str,
             parameters: &[Value],
-        ) -> Result<Vec<Vec<Value>>, String> {
+        ) -> Result<Vec<Vec<Value>>, DriverError> {
             use rusqlite::types::Value as Sql;
             self.1.lock().unwrap().push_str(sql);
             let db = self.0.as_ref().unwrap().lock().unwrap();
@@ -242,6 +242,35 @@ fn the_weekly_batch_starts_after_a_week_and_runs_in_one_process() {
     assert_eq!(weekly("2026-06-15"), Some(2));
     sandbox.configure("[batch]\nweekly = false");
     assert_eq!(weekly("2026-07-15"), None);
+}
+
+#[test]
+fn a_partial_or_offline_batch_does_not_put_off_the_models() {
+    let sandbox = Sandbox::new();
+    let next_after = |flags: &[&str]| {
+        sandbox.json(&[&["batch", "--host", "codex"], flags].concat());
+        sandbox.json(&["status"])["next_batch"].clone()
+    };
+    assert_eq!(next_after(&["--since", "1h"]), Value::Null);
+    sandbox.configure("[model]\ncommand = 'true'");
+    assert!(!engine(&sandbox, "2026-05-28").is_batch_due(Host::Codex).unwrap());
+    assert_eq!(next_after(&["--offline"]), "2026-06-04T00:00:00Z");
+    assert_eq!(next_after(&[]), "2026-06-08T00:00:00Z");
+}
+
+#[test]
+fn odd_rows_in_a_database_lose_nothing_else_and_never_loop() {
+    let sandbox = Sandbox::new();
+    let db = sandbox.chat(1).chores(1).add_to_hermes(&sandbox.home.join(".hermes/state.db"));
+    let add = "INSERT INTO sessions (id, source, started_at)";
+    db.execute(&format!("{add} VALUES ('odd', 'cli', 'noon')"), []).unwrap();
+    let report = sandbox.json(&["batch"]);
+    assert_eq!(report["rounds"]["total"], 1);
+    assert!(field(&report["skipped"], "reason")[0].contains("session \"odd\""));
+
+    let numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 400)";
+    db.execute(&format!("{numbers} {add} SELECT CAST(i AS BLOB), 'cli', 1 FROM n"), []).unwrap();
+    assert!(sandbox.run(&["batch"]).stderr.contains("cannot be paged through"));
 }
 
 #[cfg(target_os = "linux")]

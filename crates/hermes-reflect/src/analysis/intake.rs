@@ -13,9 +13,9 @@ use hermes_staging::{Error, Mark, SessionState, SourceState, Store};
 use super::backlog::{Backlog, Unscanned, Unsettled};
 use super::choice::{Choice, Verdict};
 use super::parallel::in_order;
-use super::reading::{ReadSession, Reader, modified};
+use super::reading::{Read, ReadSession, Reader, modified};
 use crate::history::Source;
-use crate::{Engine, Report, Request, Skipped};
+use crate::{Engine, HostDb, Report, Request};
 
 /// The fewest and the most sources that are committed together.
 const CHUNK: (usize, usize) = (16, 256);
@@ -49,25 +49,7 @@ pub(super) fn read(
     report: &mut Report,
 ) -> Result<Backlog, Error> {
     let driver = engine.driver();
-    let mut finder = engine.finder(&*driver);
-    request.paths.iter().for_each(|path| finder.path(&engine.settings.absolute(path)));
-    for &host in Host::ALL.iter().filter(|host| request.paths.is_empty() && choice.has_host(**host))
-    {
-        finder.host(host, &engine.settings.folders);
-    }
-    report.skipped = finder.skipped;
-    finder.sources.retain(|source| {
-        let other_session = source
-            .session_id()
-            .zip(request.session.as_deref())
-            .is_some_and(|(own, wanted)| own != wanted);
-        let is_old = || {
-            source.session_id().is_none()
-                && modified(source).is_some_and(|time| Some(time) < choice.since)
-        };
-        !(other_session || (choice.trusts_file_times && is_old()))
-    });
-
+    let sources = find_sources(engine, request, choice, &*driver, report);
     let (backlog, unmarked) = (Backlog::default(), HashSet::new());
     let mut intake = Intake {
         choice,
@@ -95,8 +77,8 @@ pub(super) fn read(
         for_model: mark == Mark::Scanned,
         cancel: &request.cancel,
     };
-    let owing = intake.owing(&finder.sources, store)?;
-    let (total, mut left) = (finder.sources.len(), owing.len());
+    let owing = intake.owing(&sources, store)?;
+    let (total, left) = (sources.len(), owing.len());
     let done = AtomicUsize::new(total - left);
     let read_one = |owing| {
         let Owing { source, .. } = owing;
@@ -104,7 +86,50 @@ pub(super) fn read(
         request.report("reading", done.fetch_add(1, Ordering::Relaxed) + 1, total);
         (owing, read)
     };
-    in_order(owing, read_one, |results| {
+    in_order(owing, read_one, |results| intake.enter_all(results, left, request, budget, store))?;
+    intake.report.interrupted = request.cancel.is_cancelled();
+    intake.warn_of_left_out(!request.paths.is_empty());
+    Ok(intake.backlog)
+}
+
+fn find_sources(
+    engine: &Engine,
+    request: &Request,
+    choice: &Choice,
+    driver: &dyn HostDb,
+    report: &mut Report,
+) -> Vec<Source> {
+    let mut finder = engine.finder(driver);
+    request.paths.iter().for_each(|path| finder.path(&engine.settings.absolute(path)));
+    for &host in Host::ALL.iter().filter(|host| request.paths.is_empty() && choice.has_host(**host))
+    {
+        finder.host(host, &engine.settings.folders);
+    }
+    report.skipped = finder.skipped;
+    finder.sources.retain(|source| {
+        let other_session = source
+            .session_id()
+            .zip(request.session.as_deref())
+            .is_some_and(|(own, wanted)| own != wanted);
+        let is_old = || {
+            source.session_id().is_none()
+                && modified(source).is_some_and(|time| Some(time) < choice.since)
+        };
+        !(other_session || (choice.trusts_file_times && is_old()))
+    });
+    finder.sources
+}
+
+impl Intake<'_> {
+    /// Enters the `left` results as they come, several to a transaction.
+    fn enter_all(
+        &mut self,
+        results: &mut dyn Iterator<Item = (Owing, Read)>,
+        mut left: usize,
+        request: &Request,
+        budget: u64,
+        store: &Store,
+    ) -> Result<(), Error> {
         while left > 0 {
             // Few commits are cheaper, but nothing is read during the last, so they get smaller.
             let size = (left / 2).clamp(CHUNK.0, CHUNK.1).min(left);
@@ -113,33 +138,32 @@ pub(super) fn read(
             let whole = results.take(size).take_while(|_| !request.cancel.is_cancelled());
             let chunk: Vec<_> = whole.collect();
             let enter =
-                || chunk.into_iter().try_for_each(|(owing, read)| intake.enter(owing, read, store));
+                || chunk.into_iter().try_for_each(|(owing, read)| self.enter(owing, read, store));
             if request.dry_run { enter() } else { store.atomically(enter) }?;
-            intake.report.rounds.deferred += intake.backlog.trim(budget);
+            self.report.rounds.deferred += self.backlog.trim(budget);
             if request.cancel.is_cancelled() {
                 break;
             }
         }
-        Ok::<_, Error>(())
-    })?;
-    intake.report.interrupted = request.cancel.is_cancelled();
-    if intake.excluded > 0 && !request.paths.is_empty() {
-        intake.report.warnings.push(format!(
-            "left out {} in projects that config.toml excludes",
-            counted(intake.excluded, "session")
-        ));
+        Ok(())
     }
-    if intake.strangers > 0 {
-        let sessions = counted(intake.strangers, "gateway session");
-        intake.report.warnings.push(format!(
-            "left out {sessions}: only direct chats with `owners` \
-            under [hermes] in config.toml are read"
-        ));
-    }
-    Ok(intake.backlog)
-}
 
-impl Intake<'_> {
+    fn warn_of_left_out(&mut self, paths_are_named: bool) {
+        if self.excluded > 0 && paths_are_named {
+            self.report.warnings.push(format!(
+                "left out {} in projects that config.toml excludes",
+                counted(self.excluded, "session")
+            ));
+        }
+        if self.strangers > 0 {
+            let sessions = counted(self.strangers, "gateway session");
+            self.report.warnings.push(format!(
+                "left out {sessions}: only direct chats with `owners` \
+            under [hermes] in config.toml are read"
+            ));
+        }
+    }
+
     fn owing<'s>(&mut self, sources: &'s [Source], store: &Store) -> Result<Vec<Owing<'s>>, Error> {
         let mut owing = Vec::new();
         for (source, known) in sources.iter().zip(store.sources(sources.iter().map(Source::name))?)
@@ -184,29 +208,17 @@ impl Intake<'_> {
         verdict == Verdict::Chosen
     }
 
-    fn enter(
-        &mut self,
-        owing: Owing,
-        read: Result<(Vec<ReadSession>, Vec<String>), String>,
-        store: &Store,
-    ) -> Result<(), Error> {
+    fn enter(&mut self, owing: Owing, read: Read, store: &Store) -> Result<(), Error> {
         let (sessions, damage) = match read {
             Ok(read) => read,
             Err(reason) => {
-                self.report.skipped.push(Skipped { path: owing.source.path.clone(), reason });
+                owing.source.report_skipped(reason, self.report);
                 return Ok(());
             }
         };
-        let skipped = self.report.skipped.len();
-        if sessions.iter().all(|session| session.state.rounds == 0) {
-            owing.source.explain_silence(
-                sessions.first().map(|session| &session.state.session.author),
-                &damage,
-                self.report,
-            );
-        }
-        self.report.warnings.extend(damage);
-        if self.report.skipped.len() > skipped {
+        let rounds = sessions.iter().map(|session| session.state.rounds).sum();
+        let author = sessions.first().map(|session| &session.state.session.author);
+        if !owing.source.report_troubles(rounds, author, damage, self.report) {
             return Ok(());
         }
         let (mut states, mut owed) = (Vec::new(), Vec::new());

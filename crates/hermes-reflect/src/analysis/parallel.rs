@@ -1,6 +1,6 @@
 //! Works through a list on every core, and hands the results on in order.
 
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Mutex, PoisonError};
 
 const MAX_THREADS: usize = 8;
@@ -21,7 +21,7 @@ pub(super) fn in_order<T: Send, R: Send, U>(
     let (items, work) = (&Mutex::new(items.into_iter()), &work);
     std::thread::scope(|scope| {
         let (line, places) = sync_channel(LOOKAHEAD);
-        for line in std::iter::repeat_n(line, threads) {
+        let start = |line: SyncSender<Receiver<R>>| {
             // An item and its place in the line are taken under one lock, which keeps the order.
             let next = move || {
                 let mut items = items.lock().unwrap_or_else(PoisonError::into_inner);
@@ -30,10 +30,15 @@ pub(super) fn in_order<T: Send, R: Send, U>(
             };
             scope.spawn(move || {
                 std::iter::from_fn(next).try_for_each(|(item, result)| result.send(work(item)).ok())
-            });
+            })
+        };
+        let workers: Vec<_> = std::iter::repeat_n(line, threads).map(start).collect();
+        // A place stays empty only if its thread panicked.
+        let consumed = consume(&mut places.into_iter().map_while(|place| place.recv().ok()));
+        for worker in workers {
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
-        // A place stays empty only if its thread panicked, and the scope then panics too.
-        consume(&mut places.into_iter().map_while(|place| place.recv().ok()))
+        consumed
     })
 }
 
@@ -60,8 +65,8 @@ mod tests {
     }
 
     #[test]
-    #[should_panic]
+    #[should_panic(expected = "the third")]
     fn a_panic_is_not_taken_for_the_end() {
-        in_order((0..1000).collect(), |item| assert_ne!(item, 3), |all| all.count());
+        in_order((0..1000).collect(), |item| assert_ne!(item, 3, "the third"), |all| all.count());
     }
 }

@@ -42,6 +42,9 @@ pub(super) struct ReadSession {
     pub turns: Vec<Turn>,
 }
 
+/// A source's sessions and the damage in it, or why it cannot be read.
+pub(super) type Read = Result<(Vec<ReadSession>, Vec<String>), String>;
+
 pub(super) struct Reader<'a> {
     pub choice: &'a Choice<'a>,
     pub folders: &'a HostFolders,
@@ -61,8 +64,7 @@ struct OpenSession {
 }
 
 impl Reader<'_> {
-    /// The source's sessions, and the damage in it.
-    pub fn read(&self, source: &Source) -> Result<(Vec<ReadSession>, Vec<String>), String> {
+    pub fn read(&self, source: &Source) -> Read {
         let (mut sessions, mut open) = (Vec::new(), None);
         let damage = source.read(self.driver, &mut |event| {
             match event {

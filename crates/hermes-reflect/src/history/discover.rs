@@ -217,31 +217,32 @@ impl<'a> Finder<'a> {
         if !self.seen.insert(real_path(path)) {
             return;
         }
-        match self.sessions_of(Database { driver: self.driver, path }) {
-            Ok(kinds) => kinds.into_iter().for_each(|kind| self.add(path, kind)),
-            Err(reason) => self.skip(path, reason),
+        if let Err(reason) = self.sessions_of(Database { driver: self.driver, path }) {
+            self.skip(path, reason);
         }
     }
 
-    fn sessions_of(&mut self, db: Database) -> Result<Vec<SourceKind>, String> {
+    fn sessions_of(&mut self, db: Database) -> Result<(), String> {
         let tables = db.tables()?;
         if opencode_db::is_opencode(&tables) {
-            let sessions = opencode_db::sessions(db, &tables)?.into_iter();
-            Ok(sessions
-                .filter(|stored| self.opencode_sessions.insert(stored.id().to_owned()))
-                .map(SourceKind::OpenCodeDb)
-                .collect())
+            for stored in opencode_db::sessions(db, &tables)? {
+                if self.opencode_sessions.insert(stored.id().to_owned()) {
+                    self.add(db.path, SourceKind::OpenCodeDb(stored));
+                }
+            }
         } else if hermes_db::is_hermes(&tables) {
-            Ok(hermes_db::sessions(db)?
-                .into_iter()
-                .map(Box::new)
-                .map(SourceKind::HermesDb)
-                .collect())
+            for stored in hermes_db::sessions(db)? {
+                match stored {
+                    Ok(stored) => self.add(db.path, SourceKind::HermesDb(Box::new(stored))),
+                    Err(reason) => self.skip(db.path, reason),
+                }
+            }
         } else {
             let tables = hermes_core::text::headline(&tables.join(", "), 200);
-            Err(format!(
+            return Err(format!(
                 "unknown schema: neither OpenCode's nor Hermes Agent's session tables are among [{tables}]"
-            ))
+            ));
         }
+        Ok(())
     }
 }

@@ -78,6 +78,8 @@ pub(super) fn read(path: &Path, named: bool, sink: &mut Sink) -> Result<(), Stri
                     sink.damaged(damage, place);
                 }
             }
+            // Unlike damage, a failure of the disk may be over by the next run.
+            Err(error) if error.raw_os_error().is_some() => return Err(error.to_string()),
             Err(error) => {
                 sink.damaged(format!("where reading stopped ({error})"), place);
                 break;

@@ -61,7 +61,8 @@ fn by_name<T: DeserializeOwned>(
     ))
 }
 
-pub(super) fn sessions(db: Database) -> Result<Vec<Stored>, String> {
+/// Every session, or why its row cannot be read.
+pub(super) fn sessions(db: Database) -> Result<Vec<Result<Stored, String>>, String> {
     let columns = db.select_list("sessions", &SESSION_COLUMNS[..2], &SESSION_COLUMNS[2..])?;
     let messages = db.select_list("messages", &MESSAGE_COLUMNS[..5], &MESSAGE_COLUMNS[5..])?;
     // `/undo` changes rows in place, so the active ones are counted too.
@@ -74,24 +75,24 @@ pub(super) fn sessions(db: Database) -> Result<Vec<Stored>, String> {
     for row in db.paged::<11>(&sql, PAGE, &[], &[json!("")]) {
         let row = row?;
         let (id, stamp) = (row[0].clone(), row[10].to_string());
-        let session: HermesSession = by_name(&SESSION_COLUMNS, row)
-            .map_err(|error| format!("unknown schema: session {id}: {error}"))?;
-        lineage.add(session.clone());
+        let session = by_name::<HermesSession>(&SESSION_COLUMNS, row)
+            .inspect(|session| lineage.add(session.clone()))
+            .map_err(|error| format!("session {id} has fields of an unexpected type: {error}"));
         found.push((session, stamp));
     }
     let lineage = Arc::new(lineage);
     let messages: Arc<str> =
         format!("SELECT {messages} FROM messages WHERE session_id = ? AND id > ? ORDER BY id")
             .into();
-    Ok(found
-        .into_iter()
-        .map(|(session, stamp)| Stored {
-            session,
+    let stored = |(session, stamp): (Result<_, _>, _)| {
+        Ok(Stored {
+            session: session?,
             stamp,
             lineage: lineage.clone(),
             messages: messages.clone(),
         })
-        .collect())
+    };
+    Ok(found.into_iter().map(stored).collect())
 }
 
 impl Stored {

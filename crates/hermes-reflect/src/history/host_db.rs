@@ -8,6 +8,9 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 
+/// Any error of a [`HostDb`].
+pub type DriverError = Box<dyn std::error::Error + Send + Sync>;
+
 /// A host's own SQLite driver.
 ///
 /// Code that runs inside a host must lend one. Opening the host's database with a second copy of
@@ -15,12 +18,15 @@ use serde_json::Value;
 pub trait HostDb: Send + Sync {
     /// Runs one read-only query with positional parameters, and gives its rows. Values are null,
     /// numbers and text. It is called from worker threads, and asks for small pages.
+    ///
+    /// An error's text must include SQLite's own message, which tells a file that is not a
+    /// database from one that cannot be read.
     fn query(
         &self,
         database: &Path,
         sql: &str,
         parameters: &[Value],
-    ) -> Result<Vec<Vec<Value>>, String>;
+    ) -> Result<Vec<Vec<Value>>, DriverError>;
 }
 
 /// The bundled SQLite, for a process of our own.
@@ -35,14 +41,14 @@ impl HostDb for OwnSqlite {
         database: &Path,
         sql: &str,
         parameters: &[Value],
-    ) -> Result<Vec<Vec<Value>>, String> {
+    ) -> Result<Vec<Vec<Value>>, DriverError> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = {
             let mut idle = idle();
             idle.iter().position(|(path, _)| path == database).map(|at| idle.swap_remove(at).1)
         };
-        let db = reused.map_or_else(|| connect(database), Ok).map_err(|error| error.to_string())?;
-        let rows = run(&db, sql, parameters).map_err(|error| error.to_string())?;
+        let db = reused.map_or_else(|| connect(database), Ok)?;
+        let rows = run(&db, sql, parameters)?;
         idle().push((database.to_owned(), db));
         Ok(rows)
     }
@@ -92,7 +98,8 @@ impl Database<'_> {
         sql: &str,
         parameters: &[Value],
     ) -> Result<Vec<[Value; N]>, String> {
-        let rows = self.driver.query(self.path, sql, parameters)?;
+        let rows =
+            self.driver.query(self.path, sql, parameters).map_err(|error| error.to_string())?;
         rows.into_iter()
             .map(|row| {
                 row.try_into().map_err(|_| "the driver gave a row of the wrong width".to_owned())
@@ -113,15 +120,26 @@ impl Database<'_> {
     ) -> impl Iterator<Item = Result<[Value; N], String>> {
         let (sql, key_length) = (format!("{sql} LIMIT {page}"), start.len());
         let mut after = Some(start.to_vec());
-        let pages = std::iter::from_fn(move || {
-            let rows = match self.rows::<N>(&sql, &[fixed, &after.take()?].concat()) {
-                Ok(rows) => rows,
-                Err(error) => return Some(vec![Err(error)]),
-            };
-            after =
-                rows.last().filter(|_| rows.len() == page).map(|row| row[..key_length].to_vec());
-            Some(rows.into_iter().map(Ok).collect())
-        });
+        let pages =
+            std::iter::from_fn(move || {
+                let key = after.take()?;
+                let rows = self.rows::<N>(&sql, &[fixed, &key].concat()).and_then(|rows| {
+                    let last = rows.last().filter(|_| rows.len() == page);
+                    match last.map(|row| &row[..key_length]) {
+                        Some(next) if next == key => {
+                            Err("unknown schema: its ids cannot be paged through".to_owned())
+                        }
+                        next => {
+                            after = next.map(<[_]>::to_vec);
+                            Ok(rows)
+                        }
+                    }
+                });
+                Some(rows.map_or_else(
+                    |error| vec![Err(error)],
+                    |rows| rows.into_iter().map(Ok).collect(),
+                ))
+            });
         pages.flatten()
     }
 

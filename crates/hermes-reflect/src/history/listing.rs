@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use hermes_core::parse::Event;
 use hermes_core::redact::redact;
-use hermes_core::round::{Author, Outcome};
+use hermes_core::round::Outcome;
 use hermes_core::{Host, cues};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Source;
-use crate::{Engine, Report, Skipped};
+use crate::{Engine, Report};
 
 /// A round as a parser sees it, with secrets redacted.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -41,32 +40,6 @@ pub struct Call {
     pub name: String,
     /// How it ended.
     pub outcome: Outcome,
-}
-
-impl Source {
-    /// Says why a file that the person named gave no round; a store may well have empty sessions.
-    pub(crate) fn explain_silence(
-        &self,
-        author: Option<&Author>,
-        damage: &[String],
-        report: &mut Report,
-    ) {
-        let path = self.path.clone();
-        match author {
-            _ if !self.named || self.session_id().is_some() => {}
-            Some(Author::Agent) => report.warnings.push(format!(
-                "{}: a subagent's transcript, with no turn of a person",
-                path.display()
-            )),
-            _ => {
-                let damage = if damage.is_empty() { "" } else { " that can be read" };
-                report.skipped.push(Skipped {
-                    path,
-                    reason: format!("it has a known format, but holds no conversation{damage}"),
-                });
-            }
-        }
-    }
 }
 
 impl Engine {
@@ -117,16 +90,15 @@ impl Engine {
             });
             match read {
                 Ok(damage) => {
-                    if report.rounds.total == before {
-                        source.explain_silence(
-                            session.as_ref().map(|session| &session.author),
-                            &damage,
-                            &mut report,
-                        );
-                    }
-                    report.warnings.extend(damage);
+                    let author = session.as_ref().map(|session| &session.author);
+                    source.report_troubles(
+                        report.rounds.total - before,
+                        author,
+                        damage,
+                        &mut report,
+                    );
                 }
-                Err(reason) => report.skipped.push(Skipped { path: source.path.clone(), reason }),
+                Err(reason) => source.report_skipped(reason, &mut report),
             }
             if report.interrupted {
                 break;

@@ -17,10 +17,12 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use hermes_core::parse::{Event, PARSER_VERSION};
+use hermes_core::round::Author;
 
 pub(crate) use self::discover::Finder;
-pub use self::host_db::HostDb;
 pub(crate) use self::host_db::OwnSqlite;
+pub use self::host_db::{DriverError, HostDb};
+use crate::{Report, Skipped};
 
 /// Something that is read as a unit, and skipped as a unit when it has not changed.
 pub(crate) struct Source {
@@ -124,5 +126,34 @@ impl Source {
             .into_iter()
             .map(|damage| format!("{}: {damage}; the rest was read", self.path.display()))
             .collect())
+    }
+
+    /// Reports the damage of a read, and why a named file gave no round; a store may well have
+    /// empty sessions. False if the source is skipped.
+    pub fn report_troubles(
+        &self,
+        rounds: usize,
+        author: Option<&Author>,
+        damage: Vec<String>,
+        report: &mut Report,
+    ) -> bool {
+        let is_silent = rounds == 0 && self.named && self.session_id().is_none();
+        let is_skipped = is_silent && author != Some(&Author::Agent);
+        if is_skipped {
+            let readable = if damage.is_empty() { "" } else { " that can be read" };
+            let reason = format!("it has a known format, but holds no conversation{readable}");
+            self.report_skipped(reason, report);
+        } else if is_silent {
+            let path = self.path.display();
+            report
+                .warnings
+                .push(format!("{path}: a subagent's transcript, with no turn of a person"));
+        }
+        report.warnings.extend(damage);
+        !is_skipped
+    }
+
+    pub fn report_skipped(&self, reason: String, report: &mut Report) {
+        report.skipped.push(Skipped { path: self.path.clone(), reason });
     }
 }
