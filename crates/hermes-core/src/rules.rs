@@ -35,10 +35,16 @@ fn find_block(file: &[u8]) -> Result<Option<Block>, RulesError> {
     if file.contains(&0) || file.starts_with(b"\xff\xfe") || file.starts_with(b"\xfe\xff") {
         return Err(RulesError::Encoding);
     }
-    // A marker counts only at the start of a line; prose may mention one.
-    let lines = |marker: &str| -> Vec<usize> {
+    let lines = |start: &str| -> Vec<usize> {
         let starts_line = |at: &usize| matches!(&file[..*at], [] | [.., b'\n'] | b"\xef\xbb\xbf");
-        memmem::find_iter(file, marker).filter(starts_line).collect()
+        memmem::find_iter(file, start).filter(starts_line).collect()
+    };
+    // Prose may mention a marker, and an example may show one.
+    let fences = lines("```");
+    let lines = |marker| -> Vec<usize> {
+        let is_shown =
+            |at: &usize| fences.chunks_exact(2).any(|pair| (pair[0]..pair[1]).contains(at));
+        lines(marker).into_iter().filter(|at| !is_shown(at)).collect()
     };
     match (&lines(BEGIN)[..], &lines(END)[..]) {
         ([], []) => Ok(None),
@@ -60,12 +66,22 @@ fn entry(rule: &str, eol: &str) -> String {
     format!("- {}{eol}", lines.collect::<Vec<_>>().join(&format!("{eol}  ")))
 }
 
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+/// The rule's list item, also if a formatter has wrapped it anew or changed its mark.
 fn find_entry(file: &[u8], block: &Block, rule: &str) -> Option<std::ops::Range<usize>> {
-    let inside = &file[block.start..block.end];
-    let entry = format!("\n{}", entry(rule, line_end(inside)));
-    let whole = |at: &usize| !inside[at + entry.len()..].starts_with(b"  ");
-    let at = memmem::find_iter(inside, &entry).find(whole)?;
-    Some(block.start + at + 1..block.start + at + entry.len())
+    let inside = &file[..block.end];
+    let line_starts =
+        |from: usize| memchr::memchr_iter(b'\n', &inside[from..]).map(move |at| from + at + 1);
+    let is_item = |at: usize| matches!(inside[at..], [b'-' | b'*' | b'+', b' ', ..]);
+    line_starts(block.start).filter(|&start| is_item(start)).find_map(|start| {
+        let mut ends = line_starts(start).filter(|&end| !inside[end..].starts_with(b"  "));
+        let count = words(rule.as_bytes()).count();
+        let end = ends.find(|&end| is_item(end) || words(&inside[start..end]).count() > count)?;
+        words(&inside[start + 1..end]).eq(words(rule.as_bytes())).then_some(start..end)
+    })
 }
 
 /// Whether the block has the rule.
@@ -75,6 +91,9 @@ pub fn has_rule(file: &[u8], rule: &str) -> bool {
 
 /// The file with the rule in the block. A new block goes at the end, headed by `preamble`.
 pub fn add_rule(file: &[u8], rule: &str, preamble: Option<&str>) -> Result<Vec<u8>, RulesError> {
+    if !rule.is_ascii() && std::str::from_utf8(file).is_err() {
+        return Err(RulesError::Encoding);
+    }
     if let Some(block) = find_block(file)? {
         let entry = match find_entry(file, &block, rule) {
             Some(_) => String::new(),
@@ -163,6 +182,27 @@ mod tests {
     fn unpaired_markers_and_utf16_are_refused() {
         assert_eq!(add_rule(BEGIN.as_bytes(), "x", None), Err(RulesError::Markers));
         assert_eq!(add_rule(b"\xff\xfea\0", "x", None), Err(RulesError::Encoding));
+    }
+
+    #[test]
+    fn a_file_in_another_encoding_takes_only_ascii() {
+        assert!(add_rule(b"\xb9\xe6", "x", None).is_ok());
+        assert_eq!(add_rule(b"\xb9\xe6", "规则", None), Err(RulesError::Encoding));
+    }
+
+    #[test]
+    fn a_rule_is_still_found_after_a_formatter() {
+        let file = format!("a\n\n{BEGIN}\n\n* Use pnpm,\n  never\nnpm.\n\n{END}\n");
+        assert!(!has_rule(file.as_bytes(), "Use pnpm,"));
+        assert_eq!(remove_rule(file.as_bytes(), "Use pnpm, never npm.").unwrap(), b"a\n");
+    }
+
+    #[test]
+    fn an_example_of_the_block_is_not_the_block() {
+        let file = format!("```\n{BEGIN}\n{END}\n```\n").into_bytes();
+        let added = add_rule(&file, "x", None).unwrap();
+        assert!(added.starts_with(&file));
+        assert_eq!(remove_rule(&added, "x").unwrap(), file);
     }
 
     #[test]
