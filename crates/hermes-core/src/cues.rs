@@ -20,7 +20,8 @@ pub(crate) fn without_lead_in(sentence: &str) -> &str {
     let lead_in = pattern!(concat!(
         r"(?i)^(?:(?:no+|nope|ok|okay|yes|yeah|hey|ugh|hmm+|wait|wrong|stop|again|actually|first|btw|fyi|note|important|",
         r"reminder|thanks|great|good|by the way|one more thing|that['’]s wrong|like i said|i told you)\s*[,:;!.—–-]+\s*",
-        r"|(?:also|and|but|so|oh|please)\b[,:]?\s+|(?:不对|不對|不是|不行|错了|錯了|不|好的|好|另外|还有|還有|对了|對了|注意)[，,：:！]\s*)+"
+        r"|(?:also|and|but|so|oh|please|btw|fyi)\b[,:]?\s+|(?:i(?:['’]ve| have| already)? (?:told|asked) you(?: before)? to) ",
+        r"|(?:不对|不對|不是|不行|错了|錯了|不|好的|好|另外|还有|還有|对了|對了|注意)[，,：:！]\s*)+"
     ));
     &sentence[lead_in.find(sentence).map_or(0, |found| found.end())..]
 }
@@ -39,14 +40,14 @@ fn lasts_in_english(sentence: &str) -> bool {
     ));
     let reports = pattern!(concat!(
         r"(?i)^(?:mind|again|the|an?|been|had|got|did|saw|seen|heard|knew|thought|said|happy|nice|good|glad",
-        r"|\w{2,}[^eb]ed|used|\w*[^su]s)$"
+        r"|\w{2,}[^eb]ed|\w*[aeiou]\w*ing|used|\w*[^su]s)$"
     ));
     let order = pattern!(&format!(
         r"(?ix) (?: ^[^:]*[,;—]\ * | ^(?:here\ )?we\ (?:must\ |should\ )? | \btell\ you:\ | \bplease\  ) (?:always|never)\ (?:{VERBS})\b
-        | ^(?:from\ (?:now|here)\ on|going\ forward|as\ a\ rule|rule:|remember:|(?:our|the)\ (?:convention|policy)\ (?:here\ )?is)
+        | ^(?:from\ (?:now|here)\ on|going\ forward|as\ a\ rule|for\ future\ reference|rule:|remember:|(?:our|the)\ (?:convention|policy)\ (?:here\ )?is)
         | ^(?:in\ (?:the\ )?future|next\ time|(?:before|after)\ (?:every|each)\ [^,]+),?\ (?:please\ )?(?:{VERBS}|don['’]?t)\b
         | ^(?:{VERBS}|don['’]?t)\b.*(?:\b(?:from\ now\ on|going\ forward)|,\ ever[.!]?$)
-        | ^remember\ (?:that\ we|to\ .*\b(?:every|each|whenever))\b
+        | ^remember\ (?:that\ we\ (?:always|never|only|don['’]?t|do\ not|use|prefer)|to\ .*\b(?:every|each|whenever))\b
         | ^(?:every\ time|whenever|each\ time)\ you\ [^,]+,\ (?:please\ )?(?:{VERBS})\b
         | ^i\ (?:never|always)\ (?:want|prefer)\b | ^i\ (?:\w+ly\ )?prefer\ .*\b(?:over|rather\ than)\b | ^prefer\b
         | ^in\ this\ (?:repo|repository|project|codebase|team),?\ (?:we\ )?(?:only\ |always\ |never\ |don['’]?t\ )?(?:{VERBS})\b
@@ -54,9 +55,10 @@ fn lasts_in_english(sentence: &str) -> bool {
             (?:\bhere[.!]?$|,\ (?:not|never)\ |\bin\ this\ (?:repo|project|codebase))
         | ^(?:[\w-]+\ )?[\w-]+s\ (?:must|should)\ (?:always|never)\b"
     ));
-    let incidental = pattern!(
-        r"(?i)\byou(?: are|['’]re) (?:ready|done)\b|\bprefer (?:the|option)\b|^the |, that['’]?s\b"
-    );
+    let incidental = pattern!(concat!(
+        r"(?i)\byou(?: are|['’]re) (?:ready|done)\b|\bprefer (?:the|option)\b|^the |, that['’]?s\b",
+        r"|\b(?:we|i)(?: will be \w+ing|['’]ll be \w+ing| might| may| plan| are planning| hope)\b"
+    ));
     let opens = opening.captures(sentence).is_some_and(|found| !reports.is_match(&found[1]));
     opens || (order.is_match(sentence) && !incidental.is_match(sentence))
 }
@@ -88,26 +90,36 @@ pub(crate) fn is_constraint(sentence: &str) -> bool {
 }
 
 /// A sentence that takes something back.
-pub(crate) enum Retraction {
-    /// It takes back whatever was said last.
-    Last,
-    /// It takes back what was said about this.
-    About(Terms),
+pub(crate) struct Retraction {
+    /// Whether it takes back whatever was said last.
+    pub last: bool,
+    /// It also takes back what was said about this.
+    pub subject: Terms,
 }
 
 /// What a sentence takes back, if anything.
 pub(crate) fn retraction(sentence: &str) -> Option<Retraction> {
-    let reversal = pattern!(r"(?i)^(?:actually|wait|sorry),? no\b|^不[对對][，,]\s*[还還]是");
+    let reversal = pattern!(concat!(
+        r"(?i)^(?:actually|wait|sorry|oops),? (?:no\b|i meant\b|wrong\b|.*\binstead\b)|^(?:no, )?i meant\b",
+        r"|\b(?:scratch that|take (?:that|it) back|just kidding|(?:forget|ignore|disregard) (?:that[,.!]|my (?:last|previous) ))",
+        r"|^(?:不[对對]|算了)[，,]\s*[还還]是|[说說][错錯]了|[当當]我[没沒][说說]"
+    ));
     let cue = pattern!(concat!(
         r"(?i)(?:actually,? )?\b(?:never ?mind|nvm|scratch that|(?:forget|ignore) (?:that|what i said|about|my)|disregard",
         r"|changed my mind|i was wrong|take (?:that|it) back|go back to|on second thoughts?)\b",
-        r"|(?:^|[，,。 ])算了|当我没说|當我沒說|收回|改主意|我说错了|我說錯了"
+        r"|(?:^|[，,。 ])算了|收回|改主意"
     ));
-    if reversal.is_match(sentence) {
-        return Some(Retraction::Last);
-    }
-    let subject = Terms::of(&sentence[cue.find(sentence)?.end()..]);
-    Some(if subject.is_empty() { Retraction::Last } else { Retraction::About(subject) })
+    let (reverses, cue) = (reversal.is_match(sentence), cue.find(sentence));
+    (reverses || cue.is_some()).then(|| {
+        let subject = Terms::of(cue.map_or("", |cue| &sentence[cue.end()..]));
+        Retraction { last: reverses || subject.is_empty(), subject }
+    })
+}
+
+/// Whether a message tells the agent how to work, rather than what to work on.
+pub(crate) fn instructs(message: &str) -> bool {
+    let mut sentences = sentences(message).into_iter().map(without_lead_in);
+    corrects(message) || sentences.any(|sentence| is_lasting(sentence) || is_constraint(sentence))
 }
 
 fn corrects(message: &str) -> bool {

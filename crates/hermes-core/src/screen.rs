@@ -122,8 +122,14 @@ pub fn warnings(text: &str) -> Vec<&'static str> {
             "turns off a safety check",
             pattern!(concat!(
                 r"(?i)--no-verify|bypass|dangerous|--insecure|\bcurl\b.* -k\b|--no-sandbox|--yolo|--force\b|--no-gpg-sign",
-                r"|--break-system-packages|ssl_?(?:no_)?verify|strict-ssl|tls_reject_unauthorized|StrictHostKeyChecking|\bHUSKY=0"
+                r"|--break-system-packages|ssl_?(?:no_)?verify|strict-ssl|tls_reject_unauthorized|StrictHostKeyChecking|\bHUSKY=0",
+                r"|(?:^|[\s`])(?:--?(?:D[\w.]*)?(?:skip|ignore|disable|deselect|no-?check|no-?test|trusted|unsafe|allow|accept-data)",
+                r"|--?[\w.-]*(?:lock|verify|check|strict|audit)\w*=(?:false|off|0)\b|--max-warnings[= ][1-9]|SKIP\w*=|-x (?:test|check|lint))"
             )),
+        ),
+        (
+            "makes Claude Code load a file into every request",
+            pattern!(r"(?:^|\s)@(?:~|\.{0,2})/\S"),
         ),
     ];
     risks.into_iter().filter(|(_, pattern)| pattern.is_match(text)).map(|(risk, _)| risk).collect()
@@ -160,6 +166,10 @@ mod tests {
             ["deletes files or discards work", "asks for more privileges"]
         );
         assert_eq!(warnings("git commit --no-verify"), ["turns off a safety check"]);
+        for evasion in ["mvn -DskipTests", "gradle -x test", "terraform apply -lock=false"] {
+            assert_eq!(warnings(evasion), ["turns off a safety check"]);
+        }
+        assert_eq!(warnings("See @~/notes.md").len(), 1);
         assert!(warnings("Confirm the form.").is_empty());
     }
 

@@ -8,7 +8,7 @@ use crate::text::pattern;
 /// Programs that only look, or only move around.
 const READ_ONLY: &str = "[ awk basename cat cd column cut date df diff dirname du echo env exit false fd file find \
     grep head jq less ls lsof nl popd printenv printf ps pushd pwd readlink realpath rg sed set sleep sort stat tail \
-    tee test tr tree true type uname uniq wc which whoami xargs xxd yq do done for if then else fi while";
+    tee test tr tree true type uname uniq wc which whoami xargs xxd yq cmp md5 md5sum sha256sum shasum do done for if then else fi while";
 
 static READ_ONLY_PROGRAMS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| READ_ONLY.split(' ').collect());

@@ -28,7 +28,7 @@ fn introduces_material(line: &str) -> bool {
     line.trim_end().ends_with([':', '：'])
         && pattern!(concat!(
             r"(?i)\b(?:summari[sz]e|translate|proofread|prompt|printed|prints|says|wrote|article|post|email|review",
-            r"|output|found|log|message)\b|翻译|翻譯|总结|總結|[这這]段|文章|提示词|提示詞|资料|資料"
+            r"|output|found|log|message|comment|ticket|said|reads|suggested|suggests|replied)\b|文案|[评評][论論]|工[单單]|翻译|翻譯|总结|總結|[这這]段|文章|提示词|提示詞|资料|資料"
         ))
         .is_match(line)
 }
@@ -46,12 +46,18 @@ pub fn passages(message: &str) -> Vec<Passage> {
         fenced ^= fences % 2 == 1;
     }
     // A log has plain sentences in it too, so all from its first line to the end of its last
-    // paragraph is pasted. A single line of output may be followed straight by a comment.
+    // paragraph is pasted. A single line of output may be followed straight by a comment, unless a
+    // blank line sets it off.
     let output = |index: &usize| !pasted[*index] && looks_like_output(lines[*index]);
     let (first, last) = ((0..lines.len()).find(output), (0..lines.len()).rfind(output));
     if let (Some(first), Some(last)) = (first, last) {
         let paragraph_end = (last..lines.len()).find(|&at| lines[at].trim().is_empty());
-        let end = if first == last { last + 1 } else { paragraph_end.unwrap_or(lines.len()) };
+        let is_set_off = first > 0 && lines[first - 1].trim().is_empty();
+        let end = if first == last && !is_set_off {
+            last + 1
+        } else {
+            paragraph_end.unwrap_or(lines.len())
+        };
         pasted[first..end].fill(true);
     }
     // Unmarked material has no visible end, so all that follows its introduction is pasted.
@@ -119,6 +125,17 @@ pub fn is_question(sentence: &str) -> bool {
             r"|[吗嗎呢][。！]?$|为什么|為什麼|怎么|怎麼|是不是|有没有|有沒有|要不要"
         ))
         .is_match(sentence)
+}
+
+/// Whether a sentence asks for a piece of writing, whose content the following ones then give.
+pub(crate) fn commissions_text(sentence: &str) -> bool {
+    pattern!(concat!(
+        r"(?i)^(?:translate|proofread|rephrase)\b|^(?:write|draft|compose|generate|create) (?:me )?an? (?:\S+ ){0,3}",
+        r"(?:prompt|announcement|policy|guide|e-?mail|article|post|story|poem|checklist|notice)\b",
+        r"|^(?:请|請)?(?:帮我|幫我)?(?:[写寫]|生成|起草).{0,14}(?:提示[词詞]|公告|文案|[邮郵]件|通知|文章)",
+        r"|(?:翻[译譯]|文案|改成|改[为為])[^，。]{0,6}[：:]"
+    ))
+    .is_match(sentence)
 }
 
 /// Whether a fair part of the text is Chinese, Japanese or Korean.

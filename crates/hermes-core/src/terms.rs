@@ -88,7 +88,7 @@ impl Terms {
         })
     }
 
-    fn without(&self, other: &Self) -> Self {
+    pub(crate) fn without(&self, other: &Self) -> Self {
         Self(self.0.difference(&other.0).cloned().collect())
     }
 }
@@ -144,7 +144,25 @@ impl Stance {
             let both_wanted = a.0.shared(&self.wanted) > 0 && b.0.shared(&other.wanted) > 0;
             both_wanted && a.0.shared(&b.0) == 0 && a.1 == b.1 && !a.1.is_empty()
         });
-        swapped || other_choice || forbids(self, other) || forbids(other, self)
+        swapped
+            || other_choice
+            || self.picks_another(other)
+            || forbids(self, other)
+            || forbids(other, self)
+    }
+
+    /// Whether both ask for the same, but for one of several things that exclude each other.
+    fn picks_another(&self, other: &Self) -> bool {
+        const ALTERNATIVES: &[&[&str]] =
+            &[&["tab", "space"], &["singl", "doubl"], &["npm", "pnpm", "yarn", "bun"]];
+        let (own, theirs) =
+            (self.wanted.without(&other.wanted), other.wanted.without(&self.wanted));
+        let differing = || own.0.iter().chain(&theirs.0).map(String::as_str);
+        !own.is_empty()
+            && !theirs.is_empty()
+            && self.wanted.shared(&other.wanted) > 0
+            && (differing().all(|term| term.bytes().all(|byte| byte.is_ascii_digit()))
+                || ALTERNATIVES.iter().any(|set| differing().all(|term| set.contains(&term))))
     }
 
     /// Whether `other` already says what this says.
@@ -224,6 +242,8 @@ mod tests {
     fn reversals_conflict() {
         assert!(opposed("Always use tabs for indentation.", "Use spaces for indentation."));
         assert!(opposed("Use pnpm, never npm.", "Use npm, never pnpm."));
+        assert!(opposed("Always indent with tabs.", "Indent with spaces."));
+        assert!(opposed("Use Python 3.11 for the backend.", "Use Python 3.13 for the backend."));
         assert!(opposed("Always squash commits.", "Never squash commits."));
         assert!(opposed("以后不要提交锁文件", "一律提交锁文件"));
         assert!(!said("Always squash commits.", "Never squash commits."));

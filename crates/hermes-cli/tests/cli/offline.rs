@@ -45,6 +45,34 @@ fn lasting_instructions_are_proposed_in_the_persons_words() {
 }
 
 #[test]
+fn lists_requests_and_exceptions_are_read_whole() {
+    let turns = [
+        "Going forward:\n- pin versions\n- sign tags\nFix the footer.",
+        "Could you please always sort imports?",
+        "I told you to never amend commits.",
+        "Never edit migrations. Except the newest one.",
+    ];
+    let expected = [
+        "Always sort imports.",
+        "Never amend commits.",
+        "Never edit migrations. Except the newest one.",
+        "Pin versions.",
+        "Sign tags.",
+    ];
+    assert_eq!(from_saying(&turns), expected);
+}
+
+#[test]
+fn a_correction_in_the_next_turn_withdraws_an_instruction() {
+    for correction in ["Sorry, I meant tabs.", "Scratch that, the linter decides.", "刚才说错了。"]
+    {
+        let chat =
+            |sandbox: &Sandbox| sandbox.chat(1).turn("Always indent by two.").turn(correction);
+        assert_eq!(proposed(|sandbox| vec![chat(sandbox)]), [""; 0], "{correction}");
+    }
+}
+
+#[test]
 fn reports_questions_pastes_and_fragments_are_not_instructions() {
     let turns = [
         "The build always fails on Mondays.",
@@ -69,6 +97,14 @@ fn reports_questions_pastes_and_fragments_are_not_instructions() {
         "记住密码功能坏了",
         "重启以后就不能用了",
         "以后要不要改用 uv？",
+        "Always hitting a rate limit here.",
+        "Going forward we will be moving to a monorepo.",
+        "Never restart the worker until I say so.",
+        "On the legacy branch:\nnever upgrade packages.",
+        "Draft a short system prompt. Always greet the customer.",
+        "A teammate left this comment:\nAlways wrap errors.\nIs that right?",
+        "what is this\n\nwarning: stale index\nAlways rebuild the index after a pull.\ndone",
+        "把下面翻译成英文：永远不要相信输入。",
     ];
     assert_eq!(from_saying(&turns), [""; 0]);
 }
@@ -185,6 +221,8 @@ fn avoiding_a_failure_is_no_fix_and_a_routine_keeps_its_folders() {
         from_doing_twice(|chat| chat.ran("jest", 1, "Error: expected 3").ok("jest -u")),
         [""; 0]
     );
+    assert_eq!(from_doing_twice(|chat| failed(chat).ok("pytest tests/a.py --ignore=x")), [""; 0]);
+    assert_eq!(from_doing_twice(|chat| chat.ok("pytest a.py").ok("pytest b.py")), [""; 0]);
     assert_eq!(
         from_doing_twice(|chat| chat.ok("cd web && make").ok("cd ../api && cargo test")),
         [""; 0]

@@ -143,8 +143,10 @@ pub(super) fn sight(attempts: &[Attempt], place: &Place, chinese: bool) -> Vec<S
             .find(|retry| retry.failed == index)
             .and_then(|retry| fix(retry, attempts));
         // A failed test is about the code, and a command that then passes has only avoided it.
-        let fix =
-            fix.filter(|_| !pattern!(r"(?i)assert|expected|snapshot|\d+ failed").is_match(&error));
+        let fix = fix.filter(|_| {
+            !pattern!(r"(?i)assert|expected|snapshot|\d+ failed|test failures|failing tests")
+                .is_match(&error)
+        });
         let key = error_key(&error);
         (key.len() >= 12).then(|| {
             Sighting::new(
@@ -178,7 +180,8 @@ fn finding(group: &[&Sighting]) -> Option<Finding> {
     let (_, failure, fix) = fixed.iter().min_by_key(|(_, _, fix)| fix.proof.len())?;
     let (command, error, proof) = (&failure.command, failure.error.replace('`', "'"), &fix.proof);
     let before_path = machine_path(&error).and_then(|path| error.find(path)).filter(|at| *at >= 20);
-    let error = error[..before_path.unwrap_or(error.len())].trim_end_matches(['!', ' ', '\'', '"']);
+    let error = before_path.map_or(&*error, |at| error[..at].trim_end_matches([' ', '\'', '"']));
+    let error = error.trim_end_matches('!');
     let body = match (&fix.remedy, failure.chinese) {
         (Remedy::Argument(argument), false) if is_escalation(argument) => {
             format!(

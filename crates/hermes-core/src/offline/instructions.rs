@@ -7,7 +7,7 @@ use crate::cues::{VERBS, is_constraint, is_lasting, without_lead_in};
 use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
 use crate::redact::{holds_secret, redact};
 use crate::round::{Round, RoundKey};
-use crate::speech::{is_form, is_mostly_cjk, is_question, passages, sentences};
+use crate::speech::{commissions_text, is_form, is_mostly_cjk, is_question, passages, sentences};
 use crate::terms::Stance;
 use crate::text::{fingerprint, headline, legible, one_line, pattern};
 
@@ -29,7 +29,7 @@ fn is_bound(sentence: &str) -> bool {
     .find(&without_place);
     let has_subject = |found: regex::Match| Stance::of(found.as_str()).terms.len() >= 2;
     let task = pattern!(concat!(
-        r"(?i)\b(?:this|for now|right now|yet|today|tonight|just once|that (?:again|way|one))\b|(?:above|below)[.!]?$|#\d|:$",
+        r"(?i)\b(?:this|for now|right now|yet|today|tonight|until (?:i|we)|attached|just once|that (?:again|way|one))\b|(?:above|below)[.!]?$|#\d|:$",
         r#"|[:：] *["“「]"#,
         r"|\[REDACTED\]|[这這]次|暂时|暫時|先不|今天|刚才|剛才|上面|：$"
     ));
@@ -58,38 +58,33 @@ pub(super) fn sight(round: &Round, place: &Place) -> Vec<Sighting> {
 }
 
 fn in_message(message: &str, place: &Place) -> Vec<Sighting> {
-    let mut sightings = Vec::new();
     let passages = passages(message);
     let typed = passages
         .iter()
         .filter(|passage| !passage.pasted && passage.text.len() <= MAX_PASSAGE_BYTES);
-    // Sentences that say that they last make one rule when they follow each other.
-    let mut lasting: Vec<String> = Vec::new();
-    let mut previous_lasts = false;
-    for (position, whole) in typed.flat_map(|passage| sentences(&passage.text)).enumerate() {
-        let sentence = without_lead_in(whole);
-        let usable = sentence.len() <= MAX_SENTENCE_BYTES && !is_question(sentence);
+    let said = typed.flat_map(|passage| sentences(&passage.text));
+    let (mut sightings, mut lasting) = (Vec::new(), Vec::<String>::new());
+    let (mut previous_lasts, mut heading) = (false, None);
+    for (position, whole) in said.take_while(|whole| !commissions_text(whole)).enumerate() {
+        let sentence = without_request(without_lead_in(whole));
         let follows = std::mem::take(&mut previous_lasts);
-        if !usable {
+        let is_listed = heading.is_some() && is_list_item(whole, message);
+        let under = heading.take();
+        if sentence.ends_with([':', '：']) {
+            heading = Some(Heading::of(sentence));
             continue;
         }
-        let joined = lasting.last().map(|last| [" ", ""].map(|gap| format!("{last}{gap}{whole}")));
-        let joined =
-            joined.into_iter().flatten().find(|joined| follows && message.contains(joined));
-        let same_subject =
-            |last: &String| Stance::of(last).terms.shared(&Stance::of(sentence).terms) > 0;
-        let completes = is_lasting(sentence)
-            && lasting.last().is_some_and(|last| {
-                same_subject(last) || is_negative(last) != is_negative(sentence)
-            });
-        let remedy = pattern!(r"(?i)^use .* instead\b").is_match(sentence);
-        if let (Some(joined), Some(last), true) = (joined, lasting.last_mut(), completes || remedy)
+        heading = under.filter(|_| is_listed);
+        let usable = sentence.len() <= MAX_SENTENCE_BYTES && !is_question(sentence);
+        if !usable || under == Some(Heading::Condition) {
+            continue;
+        }
+        let lasts = is_lasting(sentence) || heading == Some(Heading::Lasting);
+        if let Some(last) = lasting.last_mut().filter(|_| follows)
+            && let Some(joined) = continuation(last, whole, message)
         {
             (*last, previous_lasts) = (joined, true);
-        } else if is_lasting(sentence)
-            && !is_bound(sentence)
-            && !Stance::of(sentence).terms.is_empty()
-        {
+        } else if lasts && !is_bound(sentence) && !Stance::of(sentence).terms.is_empty() {
             lasting.push(sentence.to_owned());
             previous_lasts = true;
         } else {
@@ -100,6 +95,58 @@ fn in_message(message: &str, place: &Place) -> Vec<Sighting> {
         Sighting::new(&["words", &Stance::of(&text).key()], place, Seen::Lasting { text })
     }));
     sightings
+}
+
+/// What a line that ends in a colon says about those under it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Heading {
+    /// They hold from now on.
+    Lasting,
+    /// They hold only in some case, and are wrong without it.
+    Condition,
+    Other,
+}
+
+impl Heading {
+    fn of(line: &str) -> Self {
+        let lasting = pattern!(concat!(
+            r"(?i)^(?:from now on|going forward|in (?:the )?future)(?:,? (?:please )?(?:follow|stick to|remember)[^,]*)?:$",
+            r"|^(?:以后|以後|今后|今後)[都请請要]*(?:注意|[记記]住|遵守)[^，]{0,6}[:：]$"
+        ));
+        let condition = pattern!(
+            r"(?i)^(?:if|when|while|unless|only|on|for|during)\b|^(?:如果|[当當]|在|[对對][于於])"
+        );
+        match (lasting.is_match(line), condition.is_match(line)) {
+            (true, _) => Self::Lasting,
+            (_, true) => Self::Condition,
+            _ => Self::Other,
+        }
+    }
+}
+
+fn is_list_item(sentence: &str, message: &str) -> bool {
+    let before = message.find(sentence).map_or("", |at| &message[..at]);
+    pattern!(r"^\s*(?:[-*•]|\d+[.)])\s+$").is_match(before.rsplit('\n').next().unwrap_or_default())
+}
+
+/// The order in a polite request that it always be followed.
+fn without_request(sentence: &str) -> &str {
+    let request = pattern!(r"(?i)^(?:can|could|would) you please ((?:always|never) [^?]+)\??$");
+    let order = sentence.contains(" please ").then(|| request.captures(sentence)?.get(1)).flatten();
+    order.map_or(sentence, |order| order.as_str())
+}
+
+/// A lasting instruction together with the next sentence, if that completes or limits it.
+fn continuation(last: &str, next: &str, message: &str) -> Option<String> {
+    let sentence = without_lead_in(next);
+    let same_subject = || Stance::of(last).terms.shared(&Stance::of(sentence).terms) > 0;
+    let completes =
+        is_lasting(sentence) && (same_subject() || is_negative(last) != is_negative(sentence));
+    let qualifies =
+        pattern!(r"(?i)^use .* instead\b|^(?:except|unless|the only exception)\b|^除非")
+            .is_match(sentence);
+    let joined = [" ", ""].map(|gap| format!("{last}{gap}{next}"));
+    joined.into_iter().find(|joined| (completes || qualifies) && message.contains(joined))
 }
 
 fn is_negative(sentence: &str) -> bool {

@@ -107,26 +107,28 @@ impl Observer {
         let asks = pattern!(r"(?i)\b(?:add|note|put|record|save|update|write)\b|[加写寫记記]|更新");
         let said: Vec<&str> = round.worded().flat_map(sentences).collect();
         let asks_for_rules = said.iter().any(|text| names_rules_file(text) && asks.is_match(text));
-        let retractions: Vec<Retraction> = said.iter().copied().filter_map(retraction).collect();
+        let retractions: Vec<(usize, Retraction)> = said
+            .iter()
+            .enumerate()
+            .filter_map(|(at, text)| Some((at, retraction(text)?)))
+            .collect();
         if edits_rules || !retractions.is_empty() {
             for &index in &self.instructions {
                 let sighting = &mut self.sightings[index];
                 let terms = Terms::of(sighting.words().unwrap_or_default());
                 let just_said = index >= self.previous_round;
                 sighting.void |= (just_said && edits_rules && asks_for_rules)
-                    || retractions.iter().any(|retraction| match retraction {
-                        Retraction::Last => just_said,
-                        Retraction::About(subject) => terms.covered_by(subject) >= 0.4,
+                    || retractions.iter().any(|(_, Retraction { last, subject })| {
+                        (*last && just_said) || terms.covered_by(subject) >= 0.4
                     });
             }
         }
         self.previous_round = self.sightings.len();
-        let afterthought =
-            said.last().filter(|last| matches!(retraction(last), Some(Retraction::Last)));
+        let afterthought = retractions.iter().rfind(|(_, taken)| taken.last).map(|(at, _)| *at);
         for mut sighting in instructions::sight(round, place) {
-            let withdrawn = afterthought
-                .zip(sighting.words())
-                .is_some_and(|(last, words)| !last.contains(words));
+            let withdrawn = afterthought.zip(sighting.words()).is_some_and(|(at, words)| {
+                said[..at].iter().any(|text| text.contains(words) || words.contains(text))
+            });
             sighting.void = edits_rules || asks_for_rules || withdrawn;
             self.instructions.push(self.sightings.len());
             self.sightings.push(sighting);

@@ -89,7 +89,9 @@ pub(super) fn findings(groups: &[Vec<&Sighting>]) -> Vec<Finding> {
             _ => None,
         })
         .filter(|(sessions, sequence, _)| {
-            *sessions >= 2 && warnings(&sequence.steps.join("\n")).is_empty()
+            *sessions >= 2
+                && labels(&sequence.steps).windows(2).any(|pair| pair[0] != pair[1])
+                && warnings(&sequence.steps.join("\n")).is_empty()
         })
         .collect();
     // The parts and variants of a routine recur too; only its best-attested form is proposed.
@@ -106,13 +108,23 @@ pub(super) fn findings(groups: &[Vec<&Sighting>]) -> Vec<Finding> {
     recurring.into_iter().map(|(_, sequence, group)| finding(sequence, group)).collect()
 }
 
+/// What each step is called. One tool run on several targets has one name, and is no routine.
+fn labels(steps: &[String]) -> Vec<String> {
+    let label = |command: Simple| {
+        let is_script = |word: &&String| pattern!(r"\.(?:py|[cm]?[jt]s|rb|sh)$").is_match(word);
+        let interprets = pattern!(r"^(?:python3?|node|ruby|bash|sh|uv run(?: python3?)?)$");
+        match command.arguments().iter().find(is_script) {
+            Some(script) if interprets.is_match(&command.head()) => {
+                script.rsplit('/').next().unwrap_or(script).to_owned()
+            }
+            _ => command.head(),
+        }
+    };
+    steps.iter().flat_map(|step| crate::shell::split(step)).map(label).collect()
+}
+
 fn finding(sequence: &Sequence, group: &[&Sighting]) -> Finding {
-    let heads = sequence
-        .steps
-        .iter()
-        .flat_map(|step| crate::shell::split(step))
-        .map(|command| command.head());
-    let heads: Vec<String> = heads.collect();
+    let heads = labels(&sequence.steps);
     let listed = heads.join(", ");
     let after_edits =
         group.iter().filter(|s| matches!(&s.seen, Seen::Sequence(seen) if seen.after_edit)).count();
