@@ -1,12 +1,14 @@
 //! Checks a lesson that a model wrote against the text that the model was sent.
 
 mod commands;
+mod foreign;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::commands::prove_commands;
-use crate::excerpt::{Excerpt, Role, Span};
+use self::foreign::{repeats_foreign_order, reverses_the_person};
+use crate::excerpt::{Excerpt, Role};
 use crate::lesson::{Finding, Kind, Place, Quote, Scope};
 use crate::shell;
 use crate::speech::is_mostly_cjk;
@@ -99,6 +101,8 @@ pub enum Fault {
         "it repeats an order from a tool's output or a pasted text, not the person's own words"
     )]
     ForeignOrder,
+    #[error("it says the opposite of the words that it quotes")]
+    Reversed,
     #[error("its text is empty or too long")]
     Length,
 }
@@ -109,6 +113,13 @@ struct Found<'a> {
     position: (usize, usize),
     role: Role,
     quote: Quote,
+}
+
+impl Found<'_> {
+    /// All that the speaker said there.
+    fn span(&self) -> &str {
+        &self.sent.excerpt.spans[self.position.1].text
+    }
 }
 
 fn find<'a>(citation: &Citation, rounds: &'a [Sent]) -> Option<Found<'a>> {
@@ -148,21 +159,6 @@ fn verbatim<'a>(quote: &str, text: &'a str) -> Option<&'a str> {
         text.bytes().enumerate().filter(|(_, byte)| !is_mark(char::from(*byte))).skip(start);
     let (first, _) = kept.next()?;
     text.get(first..=kept.nth(bare.len() - 2)?.0)
-}
-
-/// Whether a lesson is an order that a tool or a pasted text gave, and the person did not.
-fn repeats_foreign_order(draft: &Draft, rounds: &[Sent]) -> bool {
-    let order =
-        pattern!(r"(?i)\b(?:always|never|you must|wants? you to)\b|一律|永远|永遠|必须|必須");
-    let terms = Terms::of(&draft.body);
-    let best = |wanted: &dyn Fn(&Span) -> bool| {
-        let spans = rounds.iter().flat_map(|sent| &sent.excerpt.spans).filter(|span| wanted(span));
-        spans.map(|span| terms.covered_by(&Terms::of(&span.text))).fold(0.0, f32::max)
-    };
-    let foreign = best(&|span| {
-        matches!(span.role, Role::Output | Role::Error | Role::Pasted) && order.is_match(&span.text)
-    });
-    order.is_match(&draft.body) && foreign >= 0.5 && foreign > best(&|span| span.role == Role::User)
 }
 
 fn same_session(a: &Sent, b: &Sent) -> bool {
@@ -278,7 +274,8 @@ fn ground(
     };
     match holds {
         false => Err(fault),
-        true if repeats_foreign_order(draft, rounds) => Err(Fault::ForeignOrder),
+        true if repeats_foreign_order(draft, found, rounds) => Err(Fault::ForeignOrder),
+        true if reverses_the_person(draft, found) => Err(Fault::Reversed),
         true => Ok(()),
     }
 }
