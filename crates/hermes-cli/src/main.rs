@@ -12,6 +12,8 @@ fn cancel_on_signal(cancel: CancellationToken) -> std::io::Result<()> {
     #[cfg(unix)]
     let (mut interrupt, mut terminate) = {
         use tokio::signal::unix::{SignalKind, signal};
+        // Once this is handled, a file size limit fails the write instead of killing the process.
+        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
     };
     #[cfg(windows)]

@@ -79,13 +79,17 @@ impl Default for ThinkConfig {
     }
 }
 
+pub(crate) fn invalid(path: &Path, cause: &str) -> Error {
+    let hint = match cause.contains("escape") || cause.contains("unicode") {
+        true => "Write a path with backslashes in single quotes.",
+        false => "Mend the file; the manual's configuration page lists the keys.",
+    };
+    Error::new("config", format!("{}: {cause}", path.display()), hint)
+}
+
 impl Config {
     /// The file's settings, or the defaults if there is no file.
     pub(crate) fn load(path: &Path) -> Result<Self, Error> {
-        let invalid = |cause: String| {
-            let hint = "Mend the file; docs/configuration.md lists the keys. Write a Windows path in single quotes.";
-            Error::new("config", format!("{}: {cause}", path.display()), hint)
-        };
         let text = match hermes_staging::read_text(path) {
             Ok(text) => text,
             Err(error)
@@ -93,16 +97,19 @@ impl Config {
             {
                 String::new()
             }
-            Err(error) => return Err(invalid(error.to_string())),
+            Err(error) => return Err(invalid(path, &error.to_string())),
         };
         // The parser's own display quotes the line, which may be a misplaced key.
         toml::from_str(&text).map_err(|error: toml::de::Error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            invalid(format!(
-                "line {}: {}",
-                before.matches('\n').count() + 1,
-                hermes_core::text::clean(error.message())
-            ))
+            invalid(
+                path,
+                &format!(
+                    "line {}: {}",
+                    before.matches('\n').count() + 1,
+                    hermes_core::text::clean(error.message())
+                ),
+            )
         })
     }
 }

@@ -25,6 +25,7 @@ mod analysis;
 mod config;
 mod engine;
 mod error;
+mod exclusion;
 mod history;
 mod impact;
 mod model;
@@ -97,7 +98,7 @@ pub mod internal {
 
     /// Checks `state.db` without changing it.
     pub fn check_store(settings: &crate::Settings) -> Result<(), crate::Error> {
-        Ok(hermes_staging::Store::peek(&settings.home).map(drop)?)
+        Ok(hermes_staging::Store::check(&settings.home)?)
     }
 
     /// Creates the home, private to the person, if it is not there.

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use hermes_staging::{HostFolders, Limits};
 use jiff::Timestamp;
 
-use crate::config::Config;
+use crate::config::{Config, invalid};
+use crate::exclusion::Exclusion;
 use crate::{Error, ModelSettings};
 
 /// Everything that the engine knows about its surroundings.
@@ -23,6 +24,7 @@ pub struct Settings {
     pub fixed_time: Option<Timestamp>,
     pub(crate) config_file: PathBuf,
     pub(crate) config: Config,
+    pub(crate) exclusions: Vec<Exclusion>,
     pub(crate) folders: HostFolders,
     pub(crate) directory: PathBuf,
     pub(crate) variables: BTreeMap<String, String>,
@@ -90,7 +92,12 @@ impl Settings {
             })
         });
         let config = Config::load(&config_file)?;
+        let exclusion = |written: &String| {
+            Exclusion::new(written, &folders.user, &variables)
+                .map_err(|cause| invalid(&config_file, &cause))
+        };
         Ok(Self {
+            exclusions: config.batch.exclude.iter().map(exclusion).collect::<Result<_, _>>()?,
             home: own_home.unwrap_or_else(|| data.join("hermes-reflect")),
             model: config.model.clone(),
             fixed_time: now.transpose()?,

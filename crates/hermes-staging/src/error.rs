@@ -84,8 +84,11 @@ impl Error {
     /// What to do next.
     pub fn hint(&self) -> &'static str {
         match self {
-            Self::Io { .. } | Self::Database(_) => {
+            Self::Io { .. } => {
                 "Check the free space and your permissions there, then run the command again."
+            }
+            Self::Database(_) => {
+                "Check the free space and your permissions in the home that `hermes-reflect doctor` names."
             }
             Self::Value(_) => {
                 "Move state.db away; pending proposals are then read back from the staging folder."

@@ -58,6 +58,18 @@ impl Store {
         Ok(Self { db, home: home.to_owned() })
     }
 
+    /// Fails unless a run could open and change the home's database. Nothing is changed.
+    pub fn check(home: &Path) -> Result<(), Error> {
+        let store = Self::peek(home)?;
+        let folder = home.ancestors().find(|folder| folder.exists()).unwrap_or(home);
+        tempfile::tempfile_in(folder).map_err(Error::io("write in", folder))?;
+        if store.db.is_readonly(rusqlite::MAIN_DB)? {
+            let denied = std::io::ErrorKind::PermissionDenied.into();
+            return Err(Error::io("write", &home.join("state.db"))(denied));
+        }
+        Ok(())
+    }
+
     /// Runs `work` in one transaction.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let transaction = rusqlite::Transaction::new_unchecked(

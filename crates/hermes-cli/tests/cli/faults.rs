@@ -201,3 +201,20 @@ fn a_read_only_home_can_be_read_and_refuses_changes() {
     let fresh = Sandbox::new();
     faulty(fresh.command(&["batch"]), READ_ONLY, 1).fails_with("Read-only file system");
 }
+
+#[test]
+fn a_file_size_limit_is_an_error_and_changes_nothing() {
+    let (sandbox, _, rule) = with_two_proposals();
+    sandbox.write("shop/CLAUDE.md", "A line of ours.\n".repeat(100_000));
+    let before = (proposals(&sandbox), sandbox.tree());
+    let mut limited = Command::new("/bin/sh");
+    limited.args([
+        "-c",
+        r#"ulimit -f 1000; exec "$@""#,
+        "sh",
+        env!("CARGO_BIN_EXE_hermes-reflect"),
+    ]);
+    limited.args(["approve", &rule]).env_clear().envs(&sandbox.variables);
+    Ran::of(limited.output().unwrap()).fails_with("too large");
+    assert_eq!((proposals(&sandbox), sandbox.tree()), before);
+}

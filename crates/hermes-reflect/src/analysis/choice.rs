@@ -41,7 +41,6 @@ pub(super) struct Choice<'a> {
     /// Whether files that were last written before `since` can go unread.
     pub trusts_file_times: bool,
     idle: Option<Millis>,
-    excluded: Vec<PathBuf>,
     whereabouts: Mutex<HashMap<String, Whereabouts>>,
 }
 
@@ -64,14 +63,6 @@ impl<'a> Choice<'a> {
                     .map_or(folder, PathBuf::from)
             });
         let hours = request.idle_hours.unwrap_or(settings.config.batch.idle_hours);
-        let excluded = settings.config.batch.exclude.iter().map(|path| {
-            let path = path.trim_end_matches('*').trim_end_matches('/');
-            if path.contains(['/', '\\', '~']) {
-                real_path(&settings.absolute(Path::new(path)))
-            } else {
-                path.into()
-            }
-        });
         Self {
             settings,
             request,
@@ -80,7 +71,6 @@ impl<'a> Choice<'a> {
             since: request.since.map(|time| time.as_millisecond()).or(here.then_some(now - RECENT)),
             trusts_file_times: here && request.since.is_none(),
             idle: (purpose == Purpose::Batch && hours > 0).then_some(Millis::from(hours) * HOUR),
-            excluded: excluded.collect(),
             whereabouts: Mutex::default(),
         }
     }
@@ -143,9 +133,7 @@ impl<'a> Choice<'a> {
     }
 
     fn is_excluded(&self, path: &Path) -> bool {
-        self.excluded.iter().any(|excluded| {
-            path.starts_with(excluded) || path.iter().any(|name| name == excluded.as_os_str())
-        })
+        self.settings.exclusions.iter().any(|exclusion| exclusion.covers(path))
     }
 
     /// Whether this run's model may see what an earlier run kept from a place.
