@@ -46,7 +46,7 @@ fn main_checkout(worktree: &Path) -> Option<PathBuf> {
     // A submodule has no `commondir`, and is a project of its own.
     let common =
         git_folder.join(std::fs::read_to_string(git_folder.join("commondir")).ok()?.trim());
-    let common = common.canonicalize().ok()?;
+    let common = dunce::canonicalize(common).ok()?;
     common.ends_with(".git").then(|| common.parent().map(Path::to_owned))?
 }
 

@@ -11,9 +11,10 @@ const RULE: &str = "Always pin versions.";
 #[track_caller]
 fn assert_goes_to(sandbox: &Sandbox, id: &str, options: &[&str], path: &str) {
     let before = sandbox.tree();
+    let written = sandbox.json(&[&["approve", id], options].concat())["written"].take();
     assert_eq!(
-        sandbox.json(&[&["approve", id], options].concat())["written"],
-        json!([sandbox.home.join(path)])
+        serde_json::from_value::<Vec<std::path::PathBuf>>(written).unwrap(),
+        [sandbox.home.join(path)]
     );
     assert!(sandbox.read(path).contains("pin versions") || sandbox.read(path).contains("make gen"));
     sandbox.json(&["undo"]);
