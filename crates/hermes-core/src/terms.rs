@@ -135,7 +135,12 @@ impl Stance {
     /// Whether one asks for just what the other forbids.
     pub fn opposes(&self, other: &Self) -> bool {
         let forbids = |a: &Self, b: &Self| {
-            a.unwanted.covered_by(&b.wanted) >= 0.75 && a.terms.likeness(&b.terms) >= 0.5
+            // "Never on production" leaves room for "always on staging". One CJK pair is no word.
+            let narrower = a.unwanted.without(&b.wanted);
+            narrower.len() <= 1
+                && !narrower.0.iter().any(|term| term.is_ascii())
+                && a.unwanted.covered_by(&b.wanted) >= 0.75
+                && a.terms.likeness(&b.terms) >= 0.5
         };
         let swapped = self.unwanted.shared(&other.wanted) > 0
             && other.unwanted.shared(&self.wanted) > 0
@@ -185,6 +190,8 @@ impl Stance {
         };
         // A prohibition is not said by a text that only mentions its subject.
         let said = said && (!self.wanted.is_empty() || self.unwanted.shared(&other.unwanted) > 0);
+        // Nor is a request said by a text that forbids it.
+        let said = said && self.wanted.covered_by(&other.unwanted) < 0.75;
         (said || (same_choice && likeness >= 0.5)) && !self.opposes(other)
     }
 }
@@ -236,6 +243,26 @@ mod tests {
             "Always run tests before you commit."
         ));
         assert!(!opposed("日志级别一律用 info", "日志一律用 info 级别"));
+    }
+
+    #[test]
+    fn a_narrower_prohibition_is_no_conflict() {
+        for (never, always) in [
+            (
+                "Never run migrations on the production database.",
+                "Always run migrations on the test database.",
+            ),
+            (
+                "Never run the e2e tests before you commit.",
+                "Always run the tests before you commit.",
+            ),
+            ("不要在生产数据库上运行迁移脚本", "一律在测试数据库上运行迁移脚本"),
+        ] {
+            assert!(
+                !opposed(never, always) && !said(never, always) && !said(always, never),
+                "{never}"
+            );
+        }
     }
 
     #[test]
