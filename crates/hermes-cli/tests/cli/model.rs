@@ -333,6 +333,24 @@ fn a_failed_request_keeps_what_is_finished() {
 }
 
 #[test]
+fn only_a_model_that_answers_other_requests_makes_a_nomination_hopeless() {
+    let sandbox = Sandbox::new();
+    sandbox.save(&sandbox.chat(1).turn("It is pnpm here, not npm."));
+    let model = Model::new(|asked| match asked.is_scan() {
+        true => asked.nominate(&[("pnpm", "correction", "pnpm"), ("Tabs", "correction", "tabs")]),
+        false if asked.user.contains("pnpm") => ResponseTemplate::new(400),
+        false => lessons([]),
+    });
+    let unextracted = || model.batch(&sandbox, &[]).json()["unextracted"].as_u64().unwrap();
+    assert_eq!([(); 4].map(|()| unextracted()), [1; 4]);
+    let with_other_work = |day| {
+        sandbox.save(&sandbox.chat(day).turn("Tabs, please."));
+        unextracted()
+    };
+    assert_eq!([2, 3, 4].map(with_other_work), [1, 1, 0]);
+}
+
+#[test]
 fn a_wrong_key_stops_at_once_and_a_useless_model_soon() {
     let sandbox = Sandbox::new();
     sandbox.save(&sandbox.chat(1).chores(600));

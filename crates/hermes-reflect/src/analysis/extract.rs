@@ -33,8 +33,15 @@ const TURN_BYTES: usize = 7_000;
 const KNOWN_A_GROUP: usize = 4;
 const MAX_LESSONS: usize = 12;
 
-/// The nominations that this run has sent or given up on.
-pub(super) type Tried = HashSet<i64>;
+/// How this run's extractions went.
+#[derive(Default)]
+pub(super) struct Extractions {
+    /// The nominations that were sent or passed over.
+    tried: HashSet<i64>,
+    /// Those that failed and are not counted yet, with their gists.
+    failed: Vec<(i64, String)>,
+    any_answered: bool,
+}
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Lessons {
@@ -222,6 +229,7 @@ impl Job for ExtractJob {
     }
 
     fn finish(self, answer: Lessons, analysis: &mut Analysis) -> Result<(), Error> {
+        analysis.extractions.any_answered = true;
         let mut candidates = Vec::new();
         for mut draft in answer.lessons.into_iter().take(MAX_LESSONS) {
             for text in [&mut draft.title, &mut draft.description, &mut draft.body] {
@@ -253,12 +261,8 @@ impl Job for ExtractJob {
     }
 
     fn fail(self, analysis: &mut Analysis) -> Result<(), Error> {
-        for (id, nomination) in self.nominations() {
-            if analysis.store.fail_nomination(*id)? {
-                analysis
-                    .drop_finding(&nomination.gist, "the model failed to extract it in three runs");
-            }
-        }
+        let failed = self.nominations().map(|(id, nomination)| (*id, nomination.gist.clone()));
+        analysis.extractions.failed.extend(failed);
         Ok(())
     }
 }
@@ -305,20 +309,28 @@ impl Analysis<'_> {
         Ok(groups)
     }
 
-    pub(super) async fn extract(
-        &mut self,
-        provider: &dyn Provider,
-        tried: &mut Tried,
-    ) -> Result<(), Error> {
+    /// Gives up on nominations that keep failing. If nothing was answered, the model is at fault.
+    fn count_failures(&mut self) -> Result<(), Error> {
+        if self.extractions.any_answered {
+            for (id, gist) in std::mem::take(&mut self.extractions.failed) {
+                if self.store.fail_nomination(id)? {
+                    self.drop_finding(&gist, "the model failed to extract it in three runs");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn extract(&mut self, provider: &dyn Provider) -> Result<(), Error> {
         let mut jobs: Vec<ExtractJob> = Vec::new();
         for mut group in self.ripe_groups()? {
-            group.retain(|(id, _)| !tried.contains(id));
+            group.retain(|(id, _)| !self.extractions.tried.contains(id));
             group.sort_by_key(|(_, nomination)| nomination.place.time);
             let start = (0..group.len())
                 .find(|&start| bytes(&group[start..]) <= GROUP_BYTES || start + 1 == group.len());
             let Some(start) = start else { continue };
             let job = ExtractJob::of(group.split_off(start));
-            tried.extend(job.nominations().map(|(id, _)| *id));
+            self.extractions.tried.extend(job.nominations().map(|(id, _)| *id));
             let size =
                 |job: &ExtractJob| job.groups.iter().map(|group| bytes(group)).sum::<usize>();
             let shares = |other: &&mut ExtractJob| {
@@ -332,6 +344,7 @@ impl Analysis<'_> {
             }
         }
         self.dispatch(provider, jobs, self.left()).await?;
+        self.count_failures()?;
         self.report.unextracted = self.ripe_groups()?.iter().map(Vec::len).sum();
         Ok(())
     }

@@ -49,6 +49,7 @@ struct Analysis<'a> {
     run: Run,
     report: Report,
     budget: u64,
+    extractions: extract::Extractions,
     /// Set when no further request is worth making.
     halted: bool,
 }
@@ -102,6 +103,7 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
         run,
         report,
         budget,
+        extractions: extract::Extractions::default(),
         halted: false,
     };
     if request.dry_run {
@@ -180,14 +182,13 @@ impl Analysis<'_> {
         )?;
         let outcome = runtime.block_on(async {
             // With a short budget, what an earlier run nominated goes first, or it might never come up.
-            let mut tried = extract::Tried::default();
             if backlog.tokens() > self.scan_allowance() {
-                self.extract(provider, &mut tried).await?;
+                self.extract(provider).await?;
             }
             loop {
                 let calls = self.report.model.calls;
                 self.scan(provider, backlog).await?;
-                self.extract(provider, &mut tried).await?;
+                self.extract(provider).await?;
                 if self.report.model.calls == calls {
                     return Ok::<_, Error>(());
                 }
