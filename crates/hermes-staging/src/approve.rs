@@ -10,9 +10,10 @@ use hermes_core::text::one_line;
 use hermes_core::{Host, rules};
 
 use crate::change::Change;
+use crate::edit::fault_of_edit;
 use crate::hosts::skills_under;
 use crate::journal::Edit;
-use crate::record::{Installation, Record, Relation, changed_lines};
+use crate::record::{Installation, Record, Relation};
 use crate::{Decision, Error, Queue, Status, files};
 
 /// Hermes Agent cuts a rules file at this many characters; Codex allows 32 KiB in all.
@@ -41,6 +42,8 @@ impl Approval {
 
 pub(crate) struct Plan {
     pub installation: Installation,
+    /// The lesson of ours that it takes the place of.
+    replaced: Option<Record>,
     pub notes: Vec<String>,
 }
 
@@ -70,21 +73,16 @@ impl Queue<'_> {
         let records = self.undecided(ids, "approved")?;
         records.iter().try_for_each(|record| self.plan(record, approval).map(drop))?;
         let (step, mut decision) = (self.next_step()?, Decision::new("approve"));
+        // Each was found fresh above; only those before it can have changed its target since.
+        let approval = Approval { force: true, ..approval.clone() };
         for record in &records {
-            let Plan { installation, notes } = self.plan(record, approval)?;
-            let mut entry = self.entry("approve");
-            decision.notes.extend(notes);
-            if let Some(old) = self.replaced_by(record, &installation)? {
-                self.add_retirement(&old, &mut entry)?;
+            if let Err(error) = self.install(record, &approval, step, &mut decision) {
+                if !decision.ids.is_empty() {
+                    // The first failure is the one to report.
+                    let _ = self.undo(None);
+                }
+                return Err(error);
             }
-            entry.changes.extend(installation.changes.iter().cloned());
-            let edits = [
-                Edit::Status(record.status, Status::Approved),
-                Edit::Installed(None, Some(installation)),
-            ];
-            entry.edits.extend(edits.map(|edit| (record.id.clone(), edit)));
-            self.commit(step, &entry)?;
-            decision.add(&entry);
         }
         decision.ids = records.into_iter().map(|record| record.id).collect();
         decision.notes.extend(self.budget_warning(&decision.written)?);
@@ -93,20 +91,28 @@ impl Queue<'_> {
         Ok(decision)
     }
 
-    /// Our rule that this one contradicts, if this one goes wherever that is: one project's
-    /// exception does not remove a rule from all the others.
-    fn replaced_by(&self, record: &Record, new: &Installation) -> Result<Option<Record>, Error> {
-        let Relation::Conflict { proposal: Some(id), .. } = &record.relation else {
-            return Ok(None);
-        };
-        let is_covered = |old: &Installation| {
-            (new.scope == Scope::User || old.scope != Scope::User)
-                && old.hosts.iter().all(|host| new.hosts.contains(host))
-        };
-        let approved = self.store.records_with(Status::Approved)?;
-        Ok(approved
-            .into_iter()
-            .find(|old| old.id == *id && old.installed.as_ref().is_some_and(is_covered)))
+    fn install(
+        &self,
+        record: &Record,
+        approval: &Approval,
+        step: i64,
+        decision: &mut Decision,
+    ) -> Result<(), Error> {
+        let Plan { installation, replaced, notes } = self.plan(record, approval)?;
+        let mut entry = self.entry("approve");
+        if let Some(old) = replaced {
+            self.add_retirement(&old, &mut entry)?;
+        }
+        entry.changes.extend(installation.changes.iter().cloned());
+        let edits = [
+            Edit::Status(record.status, Status::Approved),
+            Edit::Installed(None, Some(installation)),
+        ];
+        entry.edits.extend(edits.map(|edit| (record.id.clone(), edit)));
+        self.commit(step, &entry)?;
+        decision.notes.extend(notes);
+        decision.add(&entry);
+        Ok(())
     }
 
     pub(crate) fn plan(&self, record: &Record, approval: &Approval) -> Result<Plan, Error> {
@@ -115,11 +121,7 @@ impl Queue<'_> {
             return Err(Error::Stale { id: record.id.clone(), path: path.to_owned() });
         }
         let (scope, hosts) = (approval.scope.unwrap_or(record.scope), approval.hosts_for(record));
-        let new_text = if matches!(record.relation, Relation::Edit { .. }) {
-            record.lesson()
-        } else {
-            record.text.clone()
-        };
+        let new_text = if record.is_edit() { record.lesson() } else { record.text.clone() };
         screen(&new_text).map_err(|hazard| unfit(hazard.to_string()))?;
         if new_text.trim().is_empty() {
             return Err(unfit("it adds no text".to_owned()));
@@ -130,6 +132,11 @@ impl Queue<'_> {
             )));
         }
         let mut notes = Vec::new();
+        let project = match record.is_edit() {
+            true => record.project.as_ref().filter(|_| scope != Scope::User).map(PathBuf::from),
+            false => project_for(record, scope, approval)?,
+        };
+        let project = project.as_deref();
         let changes = match &record.relation {
             Relation::Edit { .. }
                 if approval.scope.is_some_and(|scope| scope != record.scope)
@@ -139,43 +146,26 @@ impl Queue<'_> {
                     "an edit goes to the skill that it edits; approve it without --to and --scope",
                 ));
             }
-            Relation::Edit { path, base } => vec![edit_change(path, base, &record.text)?],
-            _ => {
-                let project = project_for(record, scope, approval)?;
-                if record.is_skill() {
-                    let skill =
-                        Skill::parse(&record.text).map_err(|error| unfit(error.to_string()))?;
-                    self.skill_changes(
-                        &skill.name,
-                        &record.text,
-                        &hosts,
-                        scope,
-                        project.as_deref(),
-                    )?
-                } else {
-                    self.rule_changes(
-                        record.text.trim(),
-                        &hosts,
-                        scope,
-                        project.as_deref(),
-                        &mut notes,
-                    )?
-                }
+            Relation::Edit { path, base } => match fault_of_edit(base, &record.text) {
+                Some(fault) => return Err(unfit(fault.to_string())),
+                None => self.edit_changes((path, base), &record.text, project)?,
+            },
+            _ if record.is_skill() => {
+                let skill = Skill::parse(&record.text).map_err(|error| unfit(error.to_string()))?;
+                self.skill_changes(&skill.name, &record.text, &hosts, scope, project)?
             }
+            _ => self.rule_changes(record.text.trim(), &hosts, scope, project, &mut notes)?,
         };
         if let Some(host) =
             hosts.iter().find(|host| record.host_bound && !record.hosts.contains(host))
         {
             notes.push(format!("This lesson is about another agent, and may mislead {host}."));
         }
-        let installation = Installation { time: self.now, scope, hosts, changes };
-        if let Relation::Conflict { path: Some(path), .. } = &record.relation {
-            notes.push(match self.replaced_by(record, &installation)? {
-                Some(old) => format!("It replaces {}, which it contradicts.", old.id),
-                None => format!("The text that it contradicts stays in {}.", path.display()),
-            });
-        }
-        Ok(Plan { installation, notes })
+        let project = project.map(|root| root.to_string_lossy().into_owned());
+        let installation = Installation { time: self.now, scope, project, hosts, changes };
+        let (replaced, note) = self.settle_conflict(record, &installation)?;
+        notes.extend(note);
+        Ok(Plan { installation, replaced, notes })
     }
 
     fn skill_changes(
@@ -320,25 +310,4 @@ fn project_for(
         Some(project) if project.is_absolute() && project.is_dir() => Ok(Some(project)),
         project => Err(Error::NoProject(project)),
     }
-}
-
-/// The change from `base` to `text`, applied to the skill as it is now, with its line ends.
-fn edit_change(path: &Path, base: &str, text: &str) -> Result<Change, Error> {
-    let changed = || Error::Changed(path.to_owned());
-    let file = String::from_utf8(files::read(path)?.ok_or_else(changed)?).map_err(|_| changed())?;
-    let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let (old, new) = changed_lines(base, text);
-    let edited = match plain(&file) {
-        current if current == plain(base) => text.to_owned(),
-        current if old.is_empty() => format!("{}\n\n{new}\n", current.trim_end()),
-        current if current.matches(&old).count() == 1 => current.replace(&old, &new),
-        _ => return Err(changed()),
-    };
-    let bom = if file.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let edited = if file.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited };
-    Ok(Change::File {
-        path: path.to_owned(),
-        after: Some(format!("{bom}{edited}")),
-        before: Some(file),
-    })
 }

@@ -159,6 +159,15 @@ impl Queue<'_> {
         let (mut merged, mut entry) = (first.clone(), self.entry("merge"));
         let mut added = Vec::new();
         for other in others {
+            if matches!(other.relation, Relation::Conflict { .. }) {
+                if merged.relation != Relation::New && merged.relation != other.relation {
+                    return Err(Error::Usage(
+                        "these edit or contradict different texts; decide on each by itself",
+                    ));
+                }
+                merged.relation = other.relation.clone();
+                merged.hosts.extend(&other.hosts);
+            }
             if !Stance::of(&other.lesson()).is_said_by(&Stance::of(&merged.lesson())) {
                 let gap = if first.is_skill() { "\n\n" } else { "\n" };
                 merged.text = format!("{}{gap}{}\n", merged.text.trim_end(), other.lesson());
@@ -172,6 +181,7 @@ impl Queue<'_> {
         merged.fit_to_evidence();
         let edits = [
             Edit::Reach((first.scope, first.hosts.clone()), (merged.scope, merged.hosts)),
+            Edit::Relation(first.relation.clone(), merged.relation),
             Edit::Text(clean(&first.text), clean(&merged.text)),
             Edit::Evidence(Vec::new(), added),
             Edit::Signatures(Vec::new(), signatures.collect()),
@@ -189,9 +199,7 @@ impl Queue<'_> {
     pub fn retire(&self, id: &str) -> Result<Decision, Error> {
         let record = self.store.record(id).or_else(|error| {
             let named = |record: &Record| {
-                record.is_skill()
-                    && record.relation == Relation::New
-                    && Skill::read(&record.text, "").name == id
+                record.is_skill() && !record.is_edit() && Skill::read(&record.text, "").name == id
             };
             self.store.records_with(Status::Approved)?.into_iter().find(named).ok_or(error)
         })?;
@@ -208,10 +216,11 @@ impl Queue<'_> {
     }
 
     pub(crate) fn add_retirement(&self, record: &Record, entry: &mut Entry) -> Result<(), Error> {
-        entry.changes.extend(
-            self.inverses(record.installed.as_ref().map_or(&[], |installed| &installed.changes))?,
-        );
-        entry.edits.push((record.id.clone(), Edit::Status(Status::Approved, Status::Retired)));
+        let installed = record.installed.as_ref().map_or(&[][..], |installed| &installed.changes);
+        let (changes, edits) = self.with_later_edits(installed)?;
+        entry.changes.extend(self.inverses(&changes)?);
+        let ids = [record.id.clone()].into_iter().chain(edits);
+        entry.edits.extend(ids.map(|id| (id, Edit::Status(Status::Approved, Status::Retired))));
         Ok(())
     }
 

@@ -1,64 +1,17 @@
 //! Writes a finding up as a proposal: its name, its text, its scope and its hosts.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use hermes_core::lesson::{Finding, Scope};
-use hermes_core::redact::holds_secret;
 use hermes_core::screen::machine_path;
 use hermes_core::skill::{Skill, slug};
 use hermes_core::text::{fingerprint, one_line};
 
 use crate::project::same_project;
 use crate::record::{Record, Relation};
-use crate::{Batch, Error, HostFolders, Known, Origin, Queue, Status};
-
-/// An edit may replace this much of a skill; more is a rewrite.
-const MAX_REPLACED_BYTES: usize = 600;
+use crate::{Batch, Error, HostFolders, Queue, Status};
 
 impl Queue<'_> {
-    /// Turns a new lesson into a small edit of an installed skill, if that may be edited.
-    pub(crate) fn make_edit(
-        &self,
-        item: &Known,
-        replaces: Option<&str>,
-        record: &mut Record,
-    ) -> Result<(), Error> {
-        let path = match &item.origin {
-            Origin::Skill { path, editable: true } => Some(path.clone()),
-            Origin::Proposal { id, .. } => {
-                let old = self.store.record(id)?;
-                let installed = old
-                    .installed
-                    .as_ref()
-                    .filter(|_| old.is_skill() && old.status == Status::Approved);
-                installed.and_then(|installed| installed.paths().into_iter().next())
-            }
-            _ => None,
-        };
-        let base = path.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
-        // The staged copy would put the skill's secret into our files.
-        let Some((path, base)) = path.zip(base).filter(|(_, base)| !holds_secret(base)) else {
-            return Ok(());
-        };
-        let (plain, lesson) =
-            (base.trim_start_matches('\u{feff}').replace("\r\n", "\n"), record.lesson());
-        let body = Skill::read(&plain, "").body;
-        let is_small = |old: &&str| {
-            (1..=MAX_REPLACED_BYTES.min(body.len() / 2).max(120)).contains(&old.len())
-                && body.contains(*old)
-                && plain.matches(*old).count() == 1
-        };
-        record.text = match replaces.map(str::trim).filter(is_small) {
-            Some(old) => plain.replace(old, &lesson),
-            None => format!("{}\n\n{lesson}\n", plain.trim_end()),
-        };
-        record.scope = if item.project.is_some() { Scope::Project } else { Scope::User };
-        record.notes.clear();
-        record.relation = Relation::Edit { path, base };
-        Ok(())
-    }
-
     pub(crate) fn new_record(&self, finding: &Finding, batch: &Batch) -> Result<Record, Error> {
         let latest = finding
             .evidence
@@ -132,19 +85,14 @@ impl Record {
     /// Sets the hosts and the scope that the evidence calls for and that those hosts have.
     pub(crate) fn fit_to_evidence(&mut self) {
         if !self.host_bound || self.hosts.is_empty() {
-            self.hosts = self
-                .evidence
-                .iter()
-                .map(|quote| quote.place.host)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect();
+            self.hosts.extend(self.evidence.iter().map(|quote| quote.place.host));
         }
-        if matches!(self.relation, Relation::Edit { .. }) {
+        self.hosts.sort();
+        self.hosts.dedup();
+        if self.is_edit() {
             return;
         }
-        let projects: BTreeSet<&str> =
-            self.evidence.iter().filter_map(|quote| quote.place.project.as_deref()).collect();
+        let projects = self.projects();
         if projects
             .first()
             .is_none_or(|first| !projects.iter().all(|other| same_project(first, other)))

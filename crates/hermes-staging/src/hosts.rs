@@ -6,7 +6,7 @@ use hermes_core::Host;
 use hermes_core::lesson::Scope;
 use hermes_core::rules::{CLAUDE_POINTER, HERMES_PERSONA};
 
-use crate::Error;
+use crate::{Error, files};
 
 const PROJECT_RULE_FILES: &[&str] = &[
     "AGENTS.override.md",
@@ -18,9 +18,6 @@ const PROJECT_RULE_FILES: &[&str] = &[
     "HERMES.md",
     ".cursorrules",
 ];
-
-const PROJECT_SKILL_FOLDERS: &[&str] =
-    &[".agents/skills", ".claude/skills", ".opencode/skills", ".opencode/skill", ".hermes/skills"];
 
 /// The hosts' own folders on this machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -184,21 +181,57 @@ impl HostFolders {
         named.into_iter().filter(|path| path.is_file()).chain(more).collect()
     }
 
+    /// The folders with the skills of a project or of the person, and the agents that load each.
+    fn skill_folders(&self, project: Option<&Path>) -> Vec<(PathBuf, &'static [Host])> {
+        use Host::{ClaudeCode, Codex, Hermes, OpenCode};
+        match project {
+            Some(root) => vec![
+                (root.join(".agents/skills"), &[Codex, OpenCode]),
+                (root.join(".claude/skills"), &[ClaudeCode, OpenCode]),
+                (root.join(".opencode/skills"), &[OpenCode]),
+                (root.join(".opencode/skill"), &[OpenCode]),
+                (root.join(".hermes/skills"), &[Hermes]),
+            ],
+            None => vec![
+                (self.claude.join("skills"), &[ClaudeCode, OpenCode]),
+                (self.user.join(".agents/skills"), &[Codex, OpenCode]),
+                (self.codex.join("skills"), &[Codex]),
+                (self.hermes.join("skills"), &[Hermes]),
+                (self.opencode_config.join("skills"), &[OpenCode]),
+                (self.opencode_config.join("skill"), &[OpenCode]),
+                (self.user.join(".opencode/skills"), &[OpenCode]),
+            ],
+        }
+    }
+
     /// Every `SKILL.md` of a project, or of the person.
     pub fn skill_files(&self, project: Option<&Path>) -> Vec<PathBuf> {
-        let folders = match project {
-            Some(root) => PROJECT_SKILL_FOLDERS.iter().map(|name| root.join(name)).collect(),
-            None => vec![
-                self.claude.join("skills"),
-                self.user.join(".agents/skills"),
-                self.codex.join("skills"),
-                self.hermes.join("skills"),
-                self.opencode_config.join("skills"),
-                self.opencode_config.join("skill"),
-                self.user.join(".opencode/skills"),
-            ],
+        self.skill_folders(project).iter().flat_map(|(folder, _)| skills_under(folder)).collect()
+    }
+
+    /// Whether a host loads a skill or rules file of a project, or of the person.
+    pub fn loads(&self, host: Host, file: &Path, project: Option<&Path>) -> bool {
+        if file.ends_with("SKILL.md") {
+            let mut folders = self.skill_folders(project).into_iter();
+            return folders
+                .any(|(folder, hosts)| file.starts_with(folder) && hosts.contains(&host));
+        }
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let is_its_own = match (host, project) {
+            (Host::ClaudeCode, Some(root)) => {
+                file.starts_with(root.join(".claude")) || name.starts_with("CLAUDE.")
+            }
+            (Host::ClaudeCode, None) => file.starts_with(&self.claude),
+            (Host::Hermes, None) => file.starts_with(&self.hermes),
+            _ => false,
         };
-        folders.iter().flat_map(|folder| skills_under(folder)).collect()
+        let scope = if project.is_some() { Scope::Project } else { Scope::User };
+        // A rules file often only imports another, or points to it.
+        let leads_there = |target: RulesTarget| {
+            files::resolve(&target.path) == files::resolve(file)
+                || files::read_text(&target.path).is_ok_and(|text| text.contains(&*name))
+        };
+        is_its_own || self.rules_target(host, scope, project).is_ok_and(leads_there)
     }
 }
 

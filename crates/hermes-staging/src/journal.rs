@@ -8,7 +8,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
-use crate::record::{Installation, Owed, Record};
+use crate::record::{Installation, Owed, Record, Relation};
 use crate::{Error, Queue, Status};
 
 /// One field of a proposal, before and after.
@@ -21,6 +21,7 @@ pub(crate) enum Edit {
     Installed(Option<Installation>, Option<Installation>),
     Text(String, String),
     Reach((Scope, Vec<Host>), (Scope, Vec<Host>)),
+    Relation(Relation, Relation),
     /// Quotes to remove, and quotes to add.
     Evidence(Vec<Quote>, Vec<Quote>),
     /// Signatures to remove, and signatures to add.
@@ -35,6 +36,7 @@ impl Edit {
             Self::Rating(a, b) => Self::Rating(b, a),
             Self::Installed(a, b) => Self::Installed(b, a),
             Self::Reach(a, b) => Self::Reach(b, a),
+            Self::Relation(a, b) => Self::Relation(b, a),
             Self::Text(a, b) => Self::Text(b, a),
             Self::Evidence(a, b) => Self::Evidence(b, a),
             Self::Signatures(a, b) => Self::Signatures(b, a),
@@ -48,6 +50,7 @@ impl Edit {
             Self::Rating(_, rating) => record.rating = rating,
             Self::Installed(_, installed) => record.installed = installed,
             Self::Reach(_, reach) => (record.scope, record.hosts) = reach,
+            Self::Relation(_, relation) => record.relation = relation,
             Self::Text(_, text) => record.text = text,
             Self::Evidence(removed, added) => {
                 record.evidence.retain(|quote| !removed.contains(quote));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hermes_core::lesson::Scope;
 use hermes_core::skill::{Skill, is_upstream};
 use hermes_core::terms::{Stance, Terms};
 use hermes_core::text::one_line;
@@ -25,6 +26,15 @@ pub enum Origin {
     Skill { path: PathBuf, editable: bool },
 }
 
+impl Origin {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Proposal { .. } => None,
+            Self::Rule(path) | Self::Skill { path, .. } => Some(path),
+        }
+    }
+}
+
 /// An item to compare a finding with.
 #[derive(Debug, Clone)]
 pub struct Known {
@@ -40,6 +50,8 @@ pub struct Known {
     pub(crate) stance: Stance,
     /// A skill's paragraphs, any of which may hold a short lesson.
     pub(crate) parts: Vec<Stance>,
+    /// The lines of a rule of ours that has several, as after a merge.
+    lines: Vec<Stance>,
 }
 
 impl Known {
@@ -54,6 +66,7 @@ impl Known {
             origin,
             stance: Stance::of(&text),
             parts,
+            lines: Vec::new(),
             text,
             verdict: None,
             project,
@@ -62,13 +75,17 @@ impl Known {
     }
 
     pub(crate) fn of(record: &Record) -> Self {
-        let scope = record.installed.as_ref().map_or(record.scope, |installed| installed.scope);
-        let project = record.project.clone().filter(|_| scope != hermes_core::lesson::Scope::User);
+        let project = match &record.installed {
+            Some(installed) => installed.project.clone(),
+            None => record.project.clone().filter(|_| record.scope != Scope::User),
+        };
+        let lines = record.text.lines().filter(|_| record.has_several_rules());
         let rating = record.rating.map(|rating| format!("rated {rating}/5"));
         let verdict =
             rating.into_iter().chain(record.reason.clone()).collect::<Vec<_>>().join("; ");
         Self {
             verdict: Some(verdict).filter(|verdict| !verdict.is_empty()),
+            lines: lines.map(Stance::of).collect(),
             signatures: record.signatures.clone(),
             ..Self::new(
                 Origin::Proposal { id: record.id.clone(), status: record.status },
@@ -83,6 +100,11 @@ impl Known {
         self.project.as_ref().is_none_or(|own| {
             projects.is_empty() || projects.iter().any(|other| same_project(other, own))
         })
+    }
+
+    /// Whether it asks for what a lesson forbids, or the reverse. Code cannot tell of a skill file.
+    pub(crate) fn opposes(&self, stance: &Stance) -> bool {
+        self.parts.is_empty() && self.lines.iter().chain([&self.stance]).any(|s| stance.opposes(s))
     }
 
     /// Whether it says what a lesson says.

@@ -94,8 +94,7 @@ impl Store {
     /// Enters a round in the ledger, unless it is there.
     pub fn observe(&self, Observed { place, commands, skills }: &Observed) -> Result<(), Error> {
         let key = &place.round.0;
-        let row =
-            params![key, Mark::Observed as u8, place.time, place.host.name(), place.project_name()];
+        let row = params![key, Mark::Observed as u8, place.time, place.host.name(), place.project];
         if self.execute("INSERT OR IGNORE INTO rounds VALUES (?, ?, ?, ?, ?)", row)? == 0 {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Folders of one name are, unless both are on this machine and have no remote in common.
-pub(crate) fn same_project(a: &str, b: &str) -> bool {
+pub fn same_project(a: &str, b: &str) -> bool {
     let name = |root: &str| root.rsplit(['/', '\\']).next().map(str::to_owned);
     let both_here = || Path::new(a).is_dir() && Path::new(b).is_dir();
     a == b

@@ -13,6 +13,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
+use crate::project::same_project;
 use crate::{Error, Status, Store};
 
 const MAX_QUOTES: usize = 200;
@@ -71,12 +72,19 @@ pub struct Installation {
     pub time: Millis,
     /// For whom.
     pub scope: Scope,
+    /// The project's folder; `None` at user scope.
+    pub project: Option<String>,
     /// For which agents.
     pub hosts: Vec<Host>,
     pub(crate) changes: Vec<Change>,
 }
 
 impl Installation {
+    /// Whether the lesson is loaded in a project. A round without one may have been anywhere.
+    pub fn holds_in(&self, project: Option<&str>) -> bool {
+        self.project.as_deref().zip(project).is_none_or(|(own, other)| same_project(own, other))
+    }
+
     /// The files that hold the lesson.
     pub fn paths(&self) -> Vec<PathBuf> {
         self.changes.iter().map(|change| change.path().to_owned()).collect()
@@ -95,7 +103,21 @@ pub(crate) enum Owed {
 impl Record {
     /// Whether its text is a `SKILL.md`.
     pub fn is_skill(&self) -> bool {
-        self.kind.is_skill() || matches!(self.relation, Relation::Edit { .. })
+        self.kind.is_skill() || self.is_edit()
+    }
+
+    pub(crate) fn is_edit(&self) -> bool {
+        matches!(self.relation, Relation::Edit { .. })
+    }
+
+    /// Whether it is a rule of several lines, as after a merge.
+    pub(crate) fn has_several_rules(&self) -> bool {
+        !self.is_skill() && self.text.trim().contains('\n')
+    }
+
+    /// The projects that its evidence comes from.
+    pub(crate) fn projects(&self) -> BTreeSet<&str> {
+        self.evidence.iter().filter_map(|quote| quote.place.project.as_deref()).collect()
     }
 
     /// What it adds to every request: a rule's text, or a new skill's name and description.

@@ -6,14 +6,14 @@ use hermes_core::offline::Sighting;
 use hermes_core::round::Millis;
 use rusqlite::params;
 
-use crate::{Error, Mark, Store};
+use crate::{Error, Mark, Store, same_project};
 
 /// Selects the rounds in which a lesson could have mattered.
 #[derive(Debug, Clone, Copy)]
 pub struct Activity<'a> {
     /// The agents.
     pub hosts: &'a [Host],
-    /// The project's name, or `None` for all.
+    /// The project's folder, or `None` for all.
     pub project: Option<&'a str>,
     /// Count the runs of this command, rather than rounds.
     pub command: Option<&'a str>,
@@ -25,10 +25,21 @@ impl Store {
     /// The time of each selected round, with its number of chances.
     pub fn chances(&self, activity: Activity) -> Result<Vec<(Millis, u32)>, Error> {
         let sql = "SELECT time, coalesce(runs, 1) FROM rounds LEFT JOIN commands ON head = ?3 AND round = key
-                   WHERE time IS NOT NULL AND host IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)
+                   WHERE time IS NOT NULL AND host IN (SELECT value FROM json_each(?1))
+                   AND (?2 IS NULL OR project IN (SELECT value FROM json_each(?2)))
                    AND (?3 IS NULL OR runs) AND marks & ?4 != 0 ORDER BY time";
         let hosts = serde_json::to_string(activity.hosts)?;
-        self.rows(sql, params![hosts, activity.project, activity.command, activity.mark as u8])
+        let checkouts = activity.project.map(|project| self.checkouts(project)).transpose()?;
+        self.rows(sql, params![hosts, checkouts, activity.command, activity.mark as u8])
+    }
+
+    /// The folders in the ledger that are checkouts of a project, as a JSON list.
+    fn checkouts(&self, project: &str) -> Result<String, Error> {
+        let rows: Vec<(String,)> =
+            self.rows("SELECT DISTINCT project FROM rounds WHERE project IS NOT NULL", [])?;
+        let folders = rows.into_iter().map(|(folder,)| folder);
+        let checkouts: Vec<_> = folders.filter(|folder| same_project(folder, project)).collect();
+        Ok(serde_json::to_string(&checkouts)?)
     }
 
     /// How often a skill was loaded, and when last.

@@ -124,3 +124,20 @@ fn a_scan_records_a_repeat_at_no_extra_request() {
         "A float for a price, seriously?"
     );
 }
+
+#[test]
+fn only_rounds_where_a_lesson_is_installed_are_its_chances() {
+    const RULE: &str = "Always pin versions.";
+    let mut sandbox = Sandbox::new();
+    let (skill, rule) = (sandbox.stage_skill(), sandbox.stage_rule(3, RULE));
+    let moved = sandbox.chat_in("shop-v2", 30).turn(RULE).chores(1);
+    approve_in_march(&mut sandbox, &[&skill]);
+    approve_in_march(&mut sandbox, &[&rule, "--dir", "../shop-v2"]);
+    sandbox.save(&moved);
+    sandbox.save(&sandbox.chat_in("hobby/shop-v2", 31).chores(9));
+    sandbox.reflect_on_codex(&sandbox.chat(32).chores(9));
+
+    let impact = sandbox.json(&["impact"]);
+    assert_eq!(outcome(&impact, &rule), json!([null, [1, 3], [1, 2]]));
+    assert_eq!(impact["skills"][0]["unused"], false);
+}

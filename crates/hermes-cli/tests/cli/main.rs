@@ -2,6 +2,8 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests fail by panicking")]
 
 mod batch;
+mod conflicts;
+mod edits;
 #[cfg(target_os = "linux")]
 mod faults;
 mod history;
@@ -10,6 +12,7 @@ mod install;
 mod model;
 mod offline;
 mod queue;
+mod reach;
 mod reading;
 mod sandbox;
 mod scripted;

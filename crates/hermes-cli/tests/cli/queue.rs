@@ -4,31 +4,12 @@ use serde_json::{Value, json};
 
 use crate::history::Chat;
 use crate::sandbox::{Sandbox, field};
-use crate::scripted::Model;
-
-const SKILL: &str = "---\r\nname: deploy\r\ndescription: Deploy the shop\r\n---\r\n\r\nRun the deploy script.\r\nThe region is east.\r\n";
-
-fn say(sandbox: &Sandbox, day: i64, words: &str) -> Value {
-    sandbox.json(&["reflect", &sandbox.save(&sandbox.chat(day).turn(words))])
-}
-
-/// Stages what a model makes of a correction to the deploy skill.
-fn extend_deploy(sandbox: &Sandbox) -> Value {
-    sandbox.save(&sandbox.chat(1).turn("The deploy region is west now."));
-    let model = Model::extracting(|asked| {
-        let mut lesson = asked.lesson("domain", "The region is west.", &["region is west"]);
-        lesson["relation"] = json!({"item": asked.known("Deploy the shop").unwrap(), "how": "extends", "replaces": "The region is east."});
-        vec![lesson]
-    });
-    model.batch(sandbox, &[]).ok();
-    sandbox.pending().remove(0)
-}
 
 #[test]
 fn a_rewording_adds_evidence_and_a_second_project_widens_the_scope() {
     let sandbox = Sandbox::new();
     let id = sandbox.stage_rule(1, "Always use pnpm, never npm.");
-    assert_eq!(say(&sandbox, 2, "From now on use pnpm instead of npm.")["updated"], json!([id]));
+    assert_eq!(sandbox.say(2, "From now on use pnpm instead of npm.")["updated"], json!([id]));
     assert_eq!(sandbox.pending()[0]["scope"], "project");
     sandbox.json(&[
         "reflect",
@@ -59,7 +40,7 @@ fn what_anyones_files_say_is_already_known() {
         "Always squash fixup commits.",
     ]) {
         assert!(
-            say(&sandbox, day, words)["dropped"][0]["reason"]
+            sandbox.say(day, words)["dropped"][0]["reason"]
                 .as_str()
                 .unwrap()
                 .starts_with("already known"),
@@ -82,86 +63,6 @@ fn a_teammate_finds_an_approved_lesson_already_known() {
     sandbox.variables.insert("HERMES_REFLECT_HOME", "~/teammate".into());
     let report = sandbox.json(&["batch"]);
     assert_eq!((&report["staged"], field(&report["dropped"], "reason").len()), (&json!([]), 2));
-}
-
-#[test]
-fn a_later_word_supersedes_a_pending_one() {
-    let sandbox = Sandbox::new();
-    sandbox.stage_rule(5, "Always use pnpm, never npm.");
-    sandbox.stage_rule(9, "Always use npm, never pnpm.");
-    assert_eq!(sandbox.texts(), ["Always use npm, never pnpm."]);
-    assert_eq!(sandbox.pending()[0]["conflict"]["text"], "Always use pnpm, never npm.");
-    assert!(
-        say(&sandbox, 1, "Always use pnpm, never npm.")["dropped"][0]["reason"]
-            .as_str()
-            .unwrap()
-            .contains("later said otherwise")
-    );
-}
-
-#[test]
-fn a_conflict_is_shown_side_by_side_and_replaces_our_own_rule() {
-    let sandbox = Sandbox::new();
-    sandbox.json(&[
-        "approve",
-        &sandbox.stage_rule(1, "Always squash commits."),
-        &sandbox.stage_rule(2, "Always pin versions."),
-    ]);
-    let (before, id) = (sandbox.tree(), sandbox.stage_rule(3, "Never squash commits."));
-    assert!(
-        sandbox
-            .run(&["show", &id])
-            .ok()
-            .stdout
-            .lines()
-            .any(|line| line.starts_with("Always squash commits.")
-                && line.ends_with("│ Never squash commits."))
-    );
-    sandbox.json(&["approve", &id]);
-    assert!(
-        !sandbox.read("shop/CLAUDE.md").contains("Always squash")
-            && sandbox.read("shop/CLAUDE.md").contains("Never squash")
-    );
-    sandbox.json(&["undo"]);
-    let rules = std::path::Path::new("shop/CLAUDE.md");
-    assert_eq!(sandbox.tree()[rules], before[rules]);
-}
-
-#[test]
-fn an_installed_skill_gets_a_small_edit_that_goes_stale() {
-    let sandbox = Sandbox::new();
-    let path = sandbox.write("shop/.claude/skills/deploy/SKILL.md", SKILL);
-    let edit = extend_deploy(&sandbox);
-    let id = edit["id"].as_str().unwrap();
-    assert!(
-        edit["diff"]
-            .as_str()
-            .unwrap()
-            .ends_with(" Run the deploy script.\n-The region is east.\n+The region is west.\n")
-    );
-    sandbox.json(&["approve", id]);
-    assert_eq!(sandbox.read(&path), SKILL.replace("east", "west"));
-    sandbox.json(&["undo"]);
-    assert_eq!(sandbox.read(&path), SKILL);
-
-    sandbox.write(&path, format!("{SKILL}Then check the logs.\r\n"));
-    assert_eq!(sandbox.pending()[0]["status"], "stale");
-    sandbox.run(&["approve", id]).fails_with("is stale");
-    sandbox.json(&["approve", id, "--force"]);
-    assert_eq!(
-        sandbox.read(&path),
-        format!("{}Then check the logs.\r\n", SKILL.replace("east", "west"))
-    );
-}
-
-#[test]
-fn an_upstream_skill_is_never_edited() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "shop/.claude/skills/deploy/SKILL.md",
-        SKILL.replace("shop\r\n", "shop\r\nmetadata:\r\n  generatedBy: 1.13.2\r\n"),
-    );
-    assert_eq!(extend_deploy(&sandbox)["diff"], Value::Null);
 }
 
 #[test]
@@ -188,8 +89,8 @@ fn rejected_and_dismissed_lessons_stay_away_until_undone() {
         std::path::Path::new(sandbox.pending()[0]["path"].as_str().unwrap()).parent().unwrap(),
     )
     .unwrap();
-    assert_eq!(say(&sandbox, 3, "From now on, pin versions.")["staged"], json!([]));
-    assert_eq!(say(&sandbox, 4, "Always run ruff.")["staged"], json!([]));
+    assert_eq!(sandbox.say(3, "From now on, pin versions.")["staged"], json!([]));
+    assert_eq!(sandbox.say(4, "Always run ruff.")["staged"], json!([]));
     assert_eq!(field(&sandbox.json(&["list", "--all"]), "status"), ["rejected", "dismissed"]);
     sandbox.json(&["undo", &rejected]);
     assert_eq!(sandbox.texts(), ["Always pin versions."]);
@@ -214,30 +115,6 @@ fn merging_and_rating_are_undone_exactly() {
     sandbox.json(&["undo"]);
     assert_eq!(sandbox.pending(), before);
     sandbox.run(&["undo"]).fails_with("no decision to undo");
-}
-
-#[test]
-fn rejecting_a_contradiction_brings_back_what_it_superseded() {
-    let sandbox = Sandbox::new();
-    sandbox.stage_rule(1, "Always squash commits.");
-    sandbox.json(&["reject", &sandbox.stage_rule(2, "Never squash commits.")]);
-    assert_eq!(sandbox.texts(), ["Always squash commits."]);
-}
-
-#[test]
-fn one_projects_exception_leaves_the_general_rule() {
-    let sandbox = Sandbox::new();
-    sandbox.json(&[
-        "approve",
-        &sandbox.stage_rule(1, "Always use pnpm, never npm."),
-        "--scope",
-        "user",
-    ]);
-    sandbox.json(&["approve", &sandbox.stage_rule(2, "Always use npm, never pnpm.")]);
-    assert!(
-        sandbox.read(".claude/CLAUDE.md").contains("use pnpm")
-            && sandbox.read("shop/CLAUDE.md").contains("use npm")
-    );
 }
 
 #[test]

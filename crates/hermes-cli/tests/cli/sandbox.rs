@@ -141,6 +141,23 @@ impl Sandbox {
         self.stage(&[self.chat(day).turn(rule)])
     }
 
+    /// Reflects on a session of one turn, and gives the report.
+    pub fn say(&self, day: i64, words: &str) -> Value {
+        self.json(&["reflect", &self.save(&self.chat(day).turn(words))])
+    }
+
+    /// Reflects on a Codex session, and gives the report.
+    pub fn reflect_on_codex(&self, chat: &Chat) -> Value {
+        let path = self.write(format!(".codex/sessions/rollout-{}.jsonl", chat.id), chat.codex());
+        self.json(&["reflect", &path])
+    }
+
+    /// A session in another project under the home.
+    pub fn chat_in(&self, project: &str, day: i64) -> Chat {
+        fs::create_dir_all(self.home.join(project).join(".git")).unwrap();
+        Chat::new(&self.home.join(project), day)
+    }
+
     pub fn stage_skill(&self) -> String {
         self.stage(&[1, 2].map(|day| {
             self.chat(day)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use hermes_core::excerpt::Role;
 use hermes_core::group::{Nomination, Signal};
-use hermes_core::lesson::{Place, Quote, Scope};
+use hermes_core::lesson::{Place, Quote};
 use hermes_core::text::{clean, headline};
 use hermes_llm::{Prompt, Provider, reply_schema};
 use hermes_staging::{Error, Mark, Record, Status};
@@ -66,17 +66,17 @@ pub(super) fn index_of(label: &str) -> Option<usize> {
     label.trim_matches(|c: char| !c.is_ascii_digit()).parse::<usize>().ok()?.checked_sub(1)
 }
 
+/// Whether an installed lesson was loaded in a round. Elsewhere the same correction is news.
+fn reaches(lesson: &Record, place: &Place) -> bool {
+    lesson.installed.as_ref().is_some_and(|installed| {
+        installed.hosts.contains(&place.host) && installed.holds_in(place.project.as_deref())
+    })
+}
+
 impl ScanJob {
     fn lessons(&self) -> Vec<&Record> {
-        let applies = |record: &&Record| {
-            record.installed.as_ref().is_some_and(|installed| installed.scope == Scope::User)
-                || self.rounds.iter().any(|round| {
-                    record
-                        .evidence
-                        .iter()
-                        .any(|q| q.place.project_name() == round.place.project_name())
-                })
-        };
+        let applies =
+            |record: &&Record| self.rounds.iter().any(|round| reaches(record, &round.place));
         self.context.installed.iter().rev().filter(applies).take(MAX_LISTED).collect()
     }
 
@@ -152,7 +152,8 @@ impl Job for ScanJob {
                     .repeats
                     .as_deref()
                     .and_then(index_of)
-                    .and_then(|index| lessons.get(index));
+                    .and_then(|index| lessons.get(index))
+                    .filter(|lesson| reaches(lesson, &round.place));
                 if let Some((lesson, quote)) = repeated.zip(complaint(round)) {
                     store.add_repeat(&lesson.id, &quote)?;
                     continue;
@@ -192,10 +193,9 @@ impl Analysis<'_> {
             .rev()
             .map(|(_, nomination)| nomination.topic)
             .filter(|topic| listed.insert(topic.clone()));
-        let context = Rc::new(Context {
-            topics: topics.take(MAX_LISTED).collect(),
-            installed: self.store.records_with(Status::Approved)?,
-        });
+        let mut installed = self.store.records_with(Status::Approved)?;
+        installed.retain(Record::is_in_force);
+        let context = Rc::new(Context { topics: topics.take(MAX_LISTED).collect(), installed });
         let overhead = ScanJob { rounds: Vec::new(), context: context.clone() }.estimate();
 
         backlog.rank();

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hermes_core::Host;
-use hermes_core::lesson::{Kind, Quote, Scope, Speaker};
+use hermes_core::lesson::{Kind, Quote, Speaker};
 use hermes_core::offline::Sighting;
 use hermes_core::round::RoundKey;
 use hermes_core::terms::Stance;
-use hermes_staging::{Activity, Evidence, Installation, Mark, Record, Store};
+use hermes_staging::{Activity, Evidence, Installation, Mark, Record, Store, same_project};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -94,7 +94,6 @@ fn verdict(before: Period, after: Period) -> Option<Verdict> {
 struct Tally<'a> {
     record: &'a Record,
     installed: &'a Installation,
-    project: Option<&'a str>,
     /// The lesson's text, and each thing that the person said.
     wordings: Vec<Stance>,
     occurrences: BTreeMap<RoundKey, Quote>,
@@ -110,17 +109,11 @@ impl<'a> Tally<'a> {
             Kind::Domain => Vec::new(),
             _ => said.clone(),
         };
-        let project = record
-            .evidence
-            .iter()
-            .find(|quote| quote.place.project == record.project)
-            .and_then(|quote| quote.place.project_name());
         let texts: BTreeSet<String> =
             said.iter().map(|quote| quote.text.clone()).chain([record.lesson()]).collect();
         let mut tally = Self {
             record,
             installed,
-            project: project.filter(|_| installed.scope != Scope::User),
             wordings: texts.iter().map(|text| Stance::of(text)).collect(),
             occurrences: BTreeMap::new(),
         };
@@ -131,12 +124,19 @@ impl<'a> Tally<'a> {
         tally
     }
 
+    /// The project that counts: where the lesson was learned, and then where it was installed.
+    fn project(&self, after: bool) -> Option<&str> {
+        let installed = self.installed.project.as_deref()?;
+        self.record.project.as_deref().filter(|_| !after).or(Some(installed))
+    }
+
     fn count(&mut self, quote: Quote) {
         let place = &quote.place;
+        let after = place.time > Some(self.installed.time);
+        let is_there = |own| place.project.as_deref().is_some_and(|its| same_project(own, its));
         // An agent that was never given the lesson cannot violate it.
-        let concerned =
-            place.time <= Some(self.installed.time) || self.installed.hosts.contains(&place.host);
-        if concerned && self.project.is_none_or(|name| place.project_name() == Some(name)) {
+        let concerned = !after || self.installed.hosts.contains(&place.host);
+        if concerned && self.project(after).is_none_or(is_there) {
             self.occurrences.entry(place.round.clone()).or_insert(quote);
         }
     }
@@ -167,14 +167,14 @@ impl<'a> Tally<'a> {
             return Ok(None);
         }
         let approved = self.installed.time;
-        let mut quotes: Vec<Quote> = self.occurrences.into_values().collect();
+        let mut quotes: Vec<Quote> = self.occurrences.values().cloned().collect();
         quotes.sort_by_key(|quote| quote.place.time);
         let period = |hosts: &[Host], after: bool| {
             // A reworded repeat of a model's lesson shows only in rounds that a model has read.
             let mark = if self.record.by_model { Mark::Scanned } else { Mark::Observed };
             let mut chances = store.chances(Activity {
                 hosts,
-                project: self.project,
+                project: self.project(after),
                 command: self.record.command.as_deref(),
                 mark,
             })?;

@@ -1,6 +1,7 @@
 //! Which skills get loaded.
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
@@ -45,27 +46,29 @@ impl Engine {
     ) -> Result<Vec<SkillUse>, hermes_staging::Error> {
         let folders = &self.settings.folders;
         let here = project_root(&self.settings.directory.to_string_lossy(), &folders.user);
-        let projects: BTreeSet<String> =
-            records.iter().filter_map(|record| record.project.clone()).chain(here).collect();
-        let roots = projects.iter().map(|root| Some(Path::new(root))).chain([None]);
+        let installed_in = |record: &Record| record.installed.as_ref()?.project.clone();
+        let projects: BTreeSet<String> = records
+            .iter()
+            .flat_map(|record| [record.project.clone(), installed_in(record)])
+            .chain([here])
+            .flatten()
+            .collect();
+        let roots = projects.iter().map(|root| Some(root.as_str())).chain([None]);
         let ours = |record: &Record| {
-            record
-                .installed
-                .iter()
-                .filter(|_| record.is_skill())
-                .flat_map(Installation::paths)
-                .collect::<Vec<_>>()
+            let installed = record.installed.iter().filter(|_| record.is_skill());
+            installed.flat_map(Installation::paths).collect::<Vec<_>>()
         };
-        let paths =
-            records.iter().flat_map(ours).chain(roots.flat_map(|root| folders.skill_files(root)));
-        let rounds = store.chances(Activity {
-            hosts: Host::ALL,
-            project: None,
-            command: None,
-            mark: Mark::Observed,
-        })?;
+        let found = |root: Option<&str>| {
+            let files = folders.skill_files(root.map(Path::new)).into_iter();
+            files.map(|path| (path, root.map(str::to_owned))).collect::<Vec<_>>()
+        };
+        let files = records
+            .iter()
+            .flat_map(|record| ours(record).into_iter().map(|path| (path, installed_in(record))))
+            .chain(roots.flat_map(found));
+        let mut activity = BTreeMap::new();
         let mut skills: Vec<SkillUse> = Vec::new();
-        for path in paths {
+        for (path, project) in files {
             let Ok(text) = read_text(&path) else { continue };
             let folder = path
                 .parent()
@@ -75,9 +78,6 @@ impl Engine {
                 .into_owned();
             let skill = Skill::read(&text, &folder);
             let name = clean(&skill.name);
-            if skills.iter().any(|known| known.name == name) {
-                continue;
-            }
             let record = records
                 .iter()
                 .find(|record| ours(record).iter().any(|own| real_path(own) == real_path(&path)));
@@ -85,7 +85,25 @@ impl Engine {
                 record.and_then(|record| record.installed.as_ref()).map(|installed| installed.time);
             // Some hosts go by the folder's name.
             let (loads, last) = store.skill_loads(&skill.name)?.max(store.skill_loads(&folder)?);
+            // Only rounds in which an agent could have loaded it tell that it is unused.
+            let root = project.as_deref().map(Path::new);
+            let mut hosts = Host::ALL.to_vec();
+            hosts.retain(|host| folders.loads(*host, &path, root));
+            let rounds = match activity.entry((hosts, project)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let (hosts, project) = unknown.key();
+                    let (project, mark) = (project.as_deref(), Mark::Observed);
+                    let rounds = store.chances(Activity { hosts, project, command: None, mark })?;
+                    unknown.insert(rounds)
+                }
+            };
             let passed = rounds.iter().filter(|(time, _)| Some(*time) > since).count() as u32;
+            let unused = loads == 0 && passed >= MIN_ROUNDS_UNUSED;
+            if let Some(copy) = skills.iter_mut().find(|known| known.name == name) {
+                copy.unused |= unused;
+                continue;
+            }
             skills.push(SkillUse {
                 tokens: estimate_tokens(&format!("{}: {}", skill.name, skill.description)),
                 name,
@@ -93,7 +111,7 @@ impl Engine {
                 id: record.map(|record| record.id.clone()),
                 loads,
                 last_loaded: last.and_then(timestamp),
-                unused: loads == 0 && passed >= MIN_ROUNDS_UNUSED,
+                unused,
             });
         }
         Ok(skills)

@@ -1,0 +1,155 @@
+//! What becomes of a finding that contradicts something, when it is staged and when it is approved.
+
+use std::collections::BTreeSet;
+
+use hermes_core::lesson::{Quote, Scope};
+use hermes_core::terms::{Stance, Terms};
+use hermes_core::text::clean;
+
+use crate::project::same_project;
+use crate::record::{Installation, Owed, Record, Relation};
+use crate::{Admission, Error, Known, Origin, Queue, Status};
+
+impl Record {
+    fn was_seen_in(&self, project: &str) -> bool {
+        self.projects().iter().any(|own| same_project(own, project))
+    }
+
+    /// Whether it speaks for every place that `other` does. One project's exception does not.
+    fn overrules(&self, other: &Self) -> bool {
+        (self.scope == Scope::User && other.scope == Scope::User)
+            || other.projects().iter().all(|project| self.was_seen_in(project))
+    }
+
+    /// Takes over the lines of a rule that it does not contradict, since that rule goes whole.
+    fn keep_the_rest_of(&mut self, old: &Self) {
+        let (own, text) = (Stance::of(&self.text), clean(&old.text));
+        // A rule that was wrapped by hand has lines too, but they are no sentences.
+        let is_sentence = |line: &str| line.trim_end().ends_with(['.', '!', '。', '！']);
+        if self.is_skill() || old.is_skill() || !text.lines().all(is_sentence) {
+            return;
+        }
+        let lines: Vec<(&str, Stance)> =
+            text.lines().map(|line| (line, Stance::of(line))).collect();
+        let closest = |terms: &Terms| {
+            let likeness = |index: &usize| lines[*index].1.terms.likeness(terms);
+            (0..lines.len()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        };
+        let mut gone: BTreeSet<usize> =
+            (0..lines.len()).filter(|index| own.opposes(&lines[*index].1)).collect();
+        if gone.is_empty() {
+            gone.extend(closest(&own.terms));
+        }
+        if gone.len() < lines.len() {
+            self.notes
+                .push(format!("It keeps the lines of {} that it does not contradict.", old.id));
+        }
+        let kept = (0..lines.len()).filter(|index| !gone.contains(index));
+        self.text.extend(kept.map(|index| format!("{}\n", lines[index].0)));
+        let supports_the_rest =
+            |quote: &&Quote| closest(&Terms::of(&quote.text)).is_some_and(|at| !gone.contains(&at));
+        self.add_evidence(
+            &old.evidence.iter().filter(supports_the_rest).cloned().collect::<Vec<_>>(),
+        );
+    }
+
+    /// Whether installing it there would make the installed `old` needless.
+    fn replaces(&self, new: &Installation, old: &Self) -> bool {
+        let Some(installed) = &old.installed else { return false };
+        let covers_the_place = match (&new.project, &installed.project) {
+            (None, None) => true,
+            (None, Some(project)) => self.was_seen_in(project),
+            (Some(_), None) => false,
+            (Some(own), Some(project)) => {
+                same_project(own, project)
+                    && (new.scope == Scope::Project || installed.scope == Scope::Local)
+            }
+        };
+        // A rule can contradict only a part of a skill.
+        let is_as_large = self.is_skill() || !old.is_skill() || old.is_edit();
+        covers_the_place && is_as_large && installed.hosts.iter().all(|h| new.hosts.contains(h))
+    }
+}
+
+impl Queue<'_> {
+    /// Of two undecided proposals the later word stands; anything installed is the person's call.
+    pub(crate) fn contradict(
+        &self,
+        item: &Known,
+        record: &mut Record,
+    ) -> Result<Option<Admission>, Error> {
+        let mut text = clean(&item.text);
+        if let (Origin::Skill { .. }, Some((_, body))) = (&item.origin, text.split_once("\n\n")) {
+            text = body.to_owned();
+        }
+        let path = item.origin.path().map(ToOwned::to_owned);
+        let Some(old) = self.record_behind(item)? else {
+            record.relation = Relation::Conflict { text, path, proposal: None };
+            return Ok(None);
+        };
+        if old.status != Status::Approved && !old.status.is_undecided() {
+            return Ok(None);
+        }
+        let is_later = record.last_seen() >= old.last_seen();
+        if !is_later && old.overrules(record) {
+            let reason = format!("the person later said otherwise, in {}", old.id);
+            return Ok(Some(Admission::Dropped(reason)));
+        }
+        let path = path.or_else(|| old.installed.as_ref()?.paths().into_iter().next());
+        record.relation = Relation::Conflict { text, path, proposal: Some(old.id.clone()) };
+        match &old.installed {
+            Some(installed) => {
+                let project = record.project.clone().filter(|_| record.scope != Scope::User);
+                let for_its_agents =
+                    Installation { project, scope: record.scope, ..installed.clone() };
+                if record.replaces(&for_its_agents, &old) && !record.host_bound {
+                    // Otherwise agents that share a file would find both rules in it.
+                    record.hosts.extend(&installed.hosts);
+                    record.keep_the_rest_of(&old);
+                    record.fit_to_evidence();
+                }
+            }
+            None if is_later && record.overrules(&old) => {
+                let old = self.supersede(old, format!("contradicted by {}", record.id))?;
+                record.keep_the_rest_of(&old);
+            }
+            None => {}
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn supersede(&self, mut record: Record, reason: String) -> Result<Record, Error> {
+        // The folder goes, so the person's edits are kept here.
+        let _ = self.read_text(&mut record);
+        (record.status, record.reason) = (Status::Superseded, Some(reason));
+        record.text = clean(&record.text);
+        self.store.save(&record, Owed::Folder)?;
+        Ok(record)
+    }
+
+    /// The lesson of ours that approval retires, if any, and what to tell the person.
+    pub(crate) fn settle_conflict(
+        &self,
+        record: &Record,
+        new: &Installation,
+    ) -> Result<(Option<Record>, Option<String>), Error> {
+        let Relation::Conflict { path, proposal, .. } = &record.relation else {
+            return Ok((None, None));
+        };
+        let approved = self.store.records_with(Status::Approved)?;
+        let old = approved.into_iter().find(|old| proposal.as_ref() == Some(&old.id));
+        let stays = |files: String| format!("The text that it contradicts stays in {files}");
+        Ok(match old {
+            Some(old) if record.replaces(new, &old) => {
+                let note = format!("It replaces {}, which it contradicts.", old.id);
+                (Some(old), Some(note))
+            }
+            Some(old) => {
+                let paths = old.installed.iter().flat_map(Installation::paths);
+                let files: Vec<_> = paths.map(|path| path.display().to_string()).collect();
+                (None, Some(format!("{}, as part of {}.", stays(files.join(" and ")), old.id)))
+            }
+            None => (None, path.as_ref().map(|path| stays(format!("{}.", path.display())))),
+        })
+    }
+}
