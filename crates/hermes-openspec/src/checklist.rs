@@ -39,7 +39,10 @@ impl Task {
 
     /// Whether `name` is the whole text, its label, or the text after its label.
     pub fn is_named(&self, name: &str) -> bool {
-        self.text == name || self.label().is_some_and(|(label, rest)| name == label || name == rest)
+        let is_part = |(label, rest): (&str, &str)| {
+            name.trim_end_matches('.') == label.trim_end_matches('.') || name == rest
+        };
+        self.text == name || self.label().is_some_and(is_part)
     }
 }
 

@@ -105,6 +105,11 @@ impl Spec {
         }
     }
 
+    pub fn removes_or_renames(&self) -> bool {
+        !self.renamed.is_empty()
+            || self.requirements.iter().any(|new| new.operation == Some(Operation::Removed))
+    }
+
     pub fn requirement(&self, name: &str) -> Option<&Requirement> {
         self.requirements.iter().find(|requirement| requirement.name == name)
     }
@@ -185,12 +190,15 @@ fn split<'a, 'b>(
     (before, lines.iter().filter_map(&heading).zip(bodies).collect())
 }
 
+/// The steps of a scenario. What is nested under one stays in its text, as it is laid out.
 fn steps(lines: &[Line]) -> Vec<Step> {
-    let mut steps: Vec<Step> = Vec::new();
-    for line in lines.iter().filter(|line| !line.text.trim().is_empty()) {
+    let (mut steps, mut depth) = (Vec::<Step>::new(), None);
+    for line in lines.iter().skip_while(|line| line.text.trim().is_empty()) {
+        let indent = line.text.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
         let bullet = line.bullet().filter(|_| !line.text.trim_start().starts_with("**"));
-        if let (None, Some(last)) = (bullet, steps.last_mut()) {
-            last.text = format!("{}\n{}", last.text, line.text.trim());
+        let margin = bullet.map_or(depth.unwrap_or(0), |_| *depth.get_or_insert(indent));
+        if let Some(last) = steps.last_mut().filter(|_| bullet.is_none() || indent > margin) {
+            last.text += &format!("\n{}", line.text[indent.min(margin + 2)..].trim_end());
             continue;
         }
         let content = bullet.unwrap_or(line.text.trim());
@@ -198,7 +206,26 @@ fn steps(lines: &[Line]) -> Vec<Step> {
         let (keyword, text) = keyword.unwrap_or(("", content));
         steps.push(Step { r#type: keyword.to_owned(), text: text.trim().to_owned() });
     }
+    steps.iter_mut().for_each(|step| step.text.truncate(step.text.trim_end().len()));
     steps
+}
+
+/// The lines of a text that are outside code fences; `None` if a fence is left open.
+pub(crate) fn unfenced(text: &str) -> Option<Vec<String>> {
+    let text = format!("{text}\n\n");
+    let lines = mark_fences(&text);
+    let is_closed = lines.last().is_none_or(|line| !line.fenced);
+    let outside = lines.iter().filter(|line| !line.fenced).map(|line| line.text.to_owned());
+    is_closed.then(|| outside.collect())
+}
+
+/// A text whose headings do not end the section that it is put into.
+pub(crate) fn as_subsections(text: &str) -> String {
+    let demoted = |line: &Line| match line.heading("#").or_else(|| line.heading("##")) {
+        Some(heading) => format!("### {heading}"),
+        None => line.text.to_owned(),
+    };
+    mark_fences(text).iter().map(demoted).collect::<Vec<_>>().join("\n")
 }
 
 fn renames(lines: &[Line]) -> Vec<Rename> {

@@ -70,7 +70,7 @@ pub(super) fn propose<'a>(
     let change = Change::active(project, name)?;
     if change.exists()? && !force {
         return Err(Error::Conflict(format!(
-            "The change {name:?} exists. Choose another name, or set `force` to replace its proposal."
+            "The change {name:?} exists. Choose another name, or set `force` to replace its proposal, and its tasks if you give any."
         )));
     }
     let metadata = change.path(METADATA_FILE);
@@ -79,6 +79,7 @@ pub(super) fn propose<'a>(
         project.write(&metadata, &format!("schema: {schema}\ncreated: {}\n", call.today()))?;
     }
     let note = if lacks_delta(&change)? { DRAFT_NOTE } else { "" };
+    let why = spec::as_subsections(why);
     let proposal = format!("# {title}\n\n{note}## Why\n\n{why}\n\n## What Changes\n\n- {title}\n");
     project.replace(&change.path(PROPOSAL_FILE), &proposal)?;
     Ok(change)
@@ -123,10 +124,14 @@ pub(super) fn promote(call: &Call, arguments: PromoteArguments) -> Result<Value>
     }
     if arguments.replace_tasks {
         replace_tasks(&change, &arguments.tasks)?;
-    } else {
-        add_tasks(&change, &arguments.tasks)?;
+        return describe(&change);
     }
-    describe(&change)
+    let already_there = add_tasks(&change, &arguments.tasks)?;
+    let mut result = describe(&change)?;
+    if !already_there.is_empty() {
+        result["already_there"] = json!(already_there);
+    }
+    Ok(result)
 }
 
 fn replace_tasks(change: &Change, tasks: &[Line]) -> Result<()> {
@@ -140,21 +145,23 @@ fn replace_tasks(change: &Change, tasks: &[Line]) -> Result<()> {
     change.project.replace(path, &format!("# Tasks\n\n{lines}"))
 }
 
-/// Skips tasks that are already there, so that a repeated call is harmless.
-fn add_tasks(change: &Change, tasks: &[Line]) -> Result<()> {
+/// Skips and returns the tasks that are already there, so that a repeated call is harmless.
+fn add_tasks<'a>(change: &Change, tasks: &'a [Line]) -> Result<Vec<&'a Line>> {
     let existing = change.tasks()?;
-    let is_new =
-        |new: &&Line| !existing.iter().any(|(_, old)| old.is_named(&without_checkbox(new)));
-    let lines: String = tasks.iter().filter(is_new).map(|task| checkbox_line(task)).collect();
-    let Some(path) = change.task_files()?.pop().filter(|_| !lines.is_empty()) else {
-        return Ok(());
-    };
-    let markdown = change.project.read_exact(&path)?.unwrap_or_else(|| "# Tasks\n\n".into());
-    change.project.write(&path, &text::appended(&markdown, &lines))
+    let is_there =
+        |new: &&Line| existing.iter().any(|(_, old)| old.is_named(&without_checkbox(new)));
+    let (there, new): (Vec<_>, Vec<_>) = tasks.iter().partition(is_there);
+    let lines: String = new.into_iter().map(|task| checkbox_line(task)).collect();
+    if let Some(path) = change.task_files()?.pop().filter(|_| !lines.is_empty()) {
+        let markdown = change.project.read_exact(&path)?.unwrap_or_else(|| "# Tasks\n\n".into());
+        change.project.write(&path, &text::appended(&markdown, &lines))?;
+    }
+    Ok(there)
 }
 
 fn checkbox_line(task: &str) -> String {
-    format!("- [ ] {}\n", without_checkbox(task))
+    let mark = if checklist::parse(task).iter().any(|task| task.done) { 'x' } else { ' ' };
+    format!("- [{mark}] {}\n", without_checkbox(task))
 }
 
 /// Models often send a task with its checkbox.

@@ -4,18 +4,19 @@ use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{Call, changes};
 use crate::change::Change;
 use crate::error::{Error, Result};
-use crate::names::{self, Line, Name, NestedName};
+use crate::names::{self, Line, Name, NestedName, Prose};
 use crate::project::Project;
 use crate::spec::{self, Spec};
+use crate::text;
 
-// The CLI's limits, in the UTF-16 units that it counts.
+// The CLI's limit, in the UTF-16 units that it counts.
 const MIN_PURPOSE_LENGTH: usize = 50;
-const MAX_REQUIREMENT_LENGTH: usize = 500;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -37,8 +38,12 @@ pub(super) struct Arguments {
 struct Requirement {
     name: Line,
     /// Uses SHALL or MUST
-    description: Line,
+    description: Prose,
     scenarios: Vec<Scenario>,
+    /// `spec_show` gives it for a delta. The current spec decides it.
+    #[serde(default, rename = "operation")]
+    #[schemars(skip)]
+    _operation: IgnoredAny,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,8 +57,18 @@ struct Scenario {
 #[serde(deny_unknown_fields)]
 struct Step {
     /// GIVEN, WHEN, THEN or AND
-    r#type: Line,
-    text: Line,
+    r#type: String,
+    text: Prose,
+}
+
+impl Step {
+    fn render(&self) -> String {
+        let keyword = text::one_line(&self.r#type).to_uppercase();
+        let keyword = if keyword.is_empty() { keyword } else { format!("**{keyword}** ") };
+        let nested = |line: &str| if line.is_empty() { "\n".into() } else { format!("  {line}\n") };
+        let lines: String = self.text.lines().map(nested).collect();
+        format!("- {keyword}{}", lines.trim_start())
+    }
 }
 
 pub(super) fn create(call: &Call, arguments: Arguments) -> Result<Value> {
@@ -84,6 +99,11 @@ pub(super) fn create(call: &Call, arguments: Arguments) -> Result<Value> {
                 return Err(Error::Conflict(format!(
                     "{:?} sets skip_specs, which forbids deltas. Remove that from its .openspec.yaml.",
                     change.name()
+                )));
+            }
+            if Spec::read(&project, &path)?.is_some_and(|old| old.removes_or_renames()) {
+                return Err(Error::Conflict(format!(
+                    "{path} removes or renames requirements, which replacing it would lose. Edit that file instead."
                 )));
             }
             project.replace(&path, &delta(&arguments, current.as_ref())?)?;
@@ -131,21 +151,25 @@ impl Requirement {
         let mut markdown = format!("\n### Requirement: {name}\n\n{}\n", self.description);
         for scenario in &self.scenarios {
             markdown += &format!("\n#### Scenario: {}\n\n", scenario.name);
-            for step in &scenario.steps {
-                markdown += &format!("- **{}** {}\n", step.r#type.to_uppercase(), step.text);
-            }
+            markdown.extend(scenario.steps.iter().map(Step::render));
         }
         markdown
     }
 
     fn fault(&self) -> Option<String> {
-        let mut words = self.description.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let mut steps = self.scenarios.iter().flat_map(|scenario| &scenario.steps);
+        let prose = spec::unfenced(&self.description);
+        let Some(prose) = prose.filter(|_| steps.all(|s| spec::unfenced(&s.render()).is_some()))
+        else {
+            return Some("each code fence to be on lines of its own, and closed".into());
+        };
+        let is_gap = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+        let mut words = prose.iter().flat_map(|line| line.split(is_gap));
         Some(if !words.any(|word| word == "SHALL" || word == "MUST") {
             "a description with SHALL or MUST, in capitals".into()
-        } else if opens_block(&self.description) {
-            "a description that does not open with a heading, code fence or comment".into()
-        } else if self.description.encode_utf16().count() > MAX_REQUIREMENT_LENGTH {
-            format!("a description of at most {MAX_REQUIREMENT_LENGTH} characters; split it")
+        } else if opens_block(&self.description) || prose.iter().any(|line| line.starts_with('#')) {
+            "a description that has no heading, and does not open with a code fence or comment"
+                .into()
         } else if self.scenarios.is_empty() || self.scenarios.iter().any(|s| s.steps.is_empty()) {
             "at least one scenario, and steps in each".into()
         } else {

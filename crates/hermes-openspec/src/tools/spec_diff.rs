@@ -34,9 +34,13 @@ fn against_delta(change: &Change, id: &str) -> Result<Value> {
     let current = Spec::read(change.project, &spec::path(None, id))?;
     let existed = current.is_some();
     let before = current.unwrap_or_default();
-    let after = apply(&before, &delta);
+    let (after, mismatches) = apply(&before, &delta);
     let requirements = classify(&before, &after, &delta.renamed);
-    Ok(report(existed, true, requirements, &render(&before), &render(&after)))
+    let mut result = report(existed, true, requirements, &render(&before), &render(&after));
+    if !mismatches.is_empty() {
+        result["mismatches"] = json!(mismatches);
+    }
+    Ok(result)
 }
 
 fn against_head(project: &Project, id: &str) -> Result<Value> {
@@ -51,23 +55,34 @@ fn against_head(project: &Project, id: &str) -> Result<Value> {
     Ok(report(existed, exists, requirements, &before, &after))
 }
 
-/// The requirements after archiving. What the delta does not name stays.
-fn apply(current: &Spec, delta: &Spec) -> Spec {
-    let mut requirements = current.requirements.clone();
+/// The requirements after archiving, and where the delta does not fit. What it does not name stays.
+fn apply(current: &Spec, delta: &Spec) -> (Spec, Vec<String>) {
+    let (mut requirements, mut mismatches) = (current.requirements.clone(), Vec::new());
+    let absent =
+        |operation, name| format!("{operation} {name:?} is not in the spec by that exact name.");
     for rename in &delta.renamed {
-        if let Some(renamed) = requirements.iter_mut().find(|old| old.name == rename.from) {
-            renamed.name.clone_from(&rename.to);
+        match requirements.iter_mut().find(|old| old.name == rename.from) {
+            Some(renamed) => renamed.name.clone_from(&rename.to),
+            None => mismatches.push(absent("RENAMED", &rename.from)),
         }
     }
     for new in &delta.requirements {
-        match (new.operation, requirements.iter().position(|old| old.name == new.name)) {
+        let name = &new.name;
+        match (new.operation, requirements.iter().position(|old| old.name == *name)) {
+            (Some(Operation::Added), None) => requirements.push(new.clone()),
+            (Some(Operation::Modified), Some(index)) => requirements[index] = new.clone(),
             (Some(Operation::Removed), Some(index)) => drop(requirements.remove(index)),
-            (Some(Operation::Removed) | None, _) => {}
-            (Some(_), Some(index)) => requirements[index] = new.clone(),
-            (Some(_), None) => requirements.push(new.clone()),
+            (Some(Operation::Added), Some(_)) => {
+                mismatches.push(format!("ADDED {name:?} is in the spec already."));
+            }
+            (Some(Operation::Modified), None) => mismatches.push(absent("MODIFIED", name)),
+            (Some(Operation::Removed), None) => mismatches.push(absent("REMOVED", name)),
+            (None, _) => {
+                mismatches.push(format!("{name:?} is not under ADDED, MODIFIED or REMOVED."))
+            }
         }
     }
-    Spec { requirements, ..Spec::default() }
+    (Spec { requirements, ..Spec::default() }, mismatches)
 }
 
 fn classify(before: &Spec, after: &Spec, renames: &[Rename]) -> Value {

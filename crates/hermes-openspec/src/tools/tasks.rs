@@ -107,10 +107,16 @@ fn select(tasks: &[&Task], selector: &Selector) -> Result<usize> {
         Selector::Number(number) => number.to_string(),
         Selector::Text(text) => text.trim().to_owned(),
     };
-    if let Some(index) = (0..tasks.len()).find(|&index| id(index) == name) {
-        return Ok(index);
-    }
     let named: Vec<_> = (0..tasks.len()).filter(|&index| tasks[index].is_named(&name)).collect();
+    if let Some(index) = (0..tasks.len()).find(|&index| id(index) == name) {
+        return match named.first().filter(|_| !named.contains(&index)) {
+            None => Ok(index),
+            Some(&other) => Err(Error::Invalid(format!(
+                "{name:?} is the id of {:?} and the number of {:?}, so nothing was changed. Give the whole text.",
+                tasks[index].text, tasks[other].text
+            ))),
+        };
+    }
     match named[..] {
         [index] => Ok(index),
         [] => Err(Error::NotFound(format!(

@@ -161,3 +161,32 @@ fn synced_skills_equal_the_committed_checksums() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs the OpenSpec CLI"]
+fn a_requirement_that_is_read_and_modified_keeps_its_layout() {
+    let sandbox = Sandbox::new().with_real_cli();
+    let body = format!(
+        "The system SHALL export. {}\n\n- at most 5 files\n\n| a | b |\n|---|---|\n\n\
+         #### Scenario: Usual\n\n- WHEN plain\n- **THEN** the reply has:\n  - a name\n    - in full\n\
+         - **AND** it is\n  ```json\n  {{\n\n    \"ok\": true\n  }}\n  ```\n",
+        "It is long. ".repeat(50).trim_end()
+    );
+    let spec = format!(
+        "# Export\n\n## Purpose\n{PURPOSE}\n\n## Requirements\n### Requirement: CSV\n{body}"
+    );
+    sandbox.write(MERGED, spec);
+    let summary = format!("## Problem\n{PURPOSE}");
+    sandbox.ok("change_create", json!({"change": "demo", "title": "Demo", "summary": summary}));
+    let mut delta = export_spec(Some("demo"), &[]);
+    delta["requirements"] =
+        sandbox.ok("spec_show", json!({"spec": "export"}))["requirements"].take();
+    delta["requirements"][0]["scenarios"][0]["steps"][0]["text"] = "WHEN changed".into();
+    sandbox.ok("spec_create", delta);
+
+    assert_eq!(sandbox.ok("validate", json!({"target": "demo"}))["valid"], true);
+    assert_eq!(sandbox.ok("show", json!({"name": "demo"}))["deltaCount"], 1);
+    sandbox.ok("change_archive", json!({"change": "demo", "force": true}));
+    let merged = sandbox.read(MERGED);
+    assert!(merged.contains(&body.replace("WHEN plain", "WHEN changed")), "{merged}");
+}

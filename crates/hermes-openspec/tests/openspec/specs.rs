@@ -52,6 +52,9 @@ fn what_strict_validation_refuses_is_not_written() {
         ("/requirements", json!([requirement("A"), requirement("a")])),
         ("/requirements/0/description", json!("It shall be MUSTARD.")),
         ("/requirements/0/description", json!("## It SHALL be a heading")),
+        ("/requirements/0/description", json!("It SHALL.\n## Another section")),
+        ("/requirements/0/description", json!("See:\n```\nIt SHALL\n```")),
+        ("/requirements/0/scenarios/0/steps/0/text", json!("never closed:\n```")),
         ("/requirements/0/scenarios", json!([])),
         ("/requirements/0/scenarios/0/steps", json!([])),
     ];
@@ -115,4 +118,31 @@ fn without_a_change_the_diff_is_against_the_last_commit() {
     edited["force"] = true.into();
     sandbox.ok("spec_create", edited);
     assert_eq!(diff()["requirements"]["removed"], json!(["B"]));
+}
+
+#[test]
+fn a_diff_names_what_does_not_fit_the_spec() {
+    let sandbox = Sandbox::new().with_change();
+    sandbox.ok("spec_create", export_spec(None, &["CSV", "PDF"]));
+    sandbox.write(
+        DELTA,
+        "## ADDED Requirements\n### Requirement: CSV\nIt SHALL.\n\
+         ## MODIFIED Requirements\n### Requirement: C S V\nIt SHALL.\n\
+         ## REMOVED Requirements\n### Requirement: pdf\n",
+    );
+    let diff = sandbox.ok("spec_diff", json!({"spec": "export", "change": "demo"}));
+    assert_eq!(diff["mismatches"].as_array().unwrap().len(), 3, "{diff}");
+    assert_eq!(diff["requirements"]["unchanged"], json!(["CSV", "PDF"]));
+}
+
+#[test]
+fn a_delta_can_be_read_and_replaced_unless_a_removal_would_be_lost() {
+    let sandbox = Sandbox::new().with_change();
+    let mut delta = export_spec(Some("demo"), &["CSV"]);
+    sandbox.ok("spec_create", delta.clone());
+    let shown = sandbox.ok("spec_show", json!({"spec": "export", "change": "demo"}));
+    (delta["requirements"], delta["force"]) = (shown["requirements"].clone(), true.into());
+    sandbox.ok("spec_create", delta.clone());
+    sandbox.write(DELTA, sandbox.read(DELTA) + "## REMOVED Requirements\n### Requirement: PDF\n");
+    sandbox.fails("conflict", "spec_create", delta);
 }

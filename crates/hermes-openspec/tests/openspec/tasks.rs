@@ -72,3 +72,23 @@ fn parallel_calls_lose_no_tick() {
     });
     assert_eq!(sandbox.read(TASKS), "- [x] a\n".repeat(12));
 }
+
+#[test]
+fn a_number_that_is_one_tasks_id_and_anothers_label_ticks_nothing() {
+    let sandbox = Sandbox::new().with_change();
+    let tasks = "- [ ] 1. Set up\n  - [ ] 1.1 Install\n- [ ] 2. Build\n";
+    sandbox.write(TASKS, tasks);
+    sandbox.fails("invalid_arguments", "task_set_status", set(json!(["2"]), "done"));
+    sandbox.ok("task_set_status", set(json!(["1", "1.1"]), "done"));
+    assert_eq!(sandbox.read(TASKS), tasks.replacen("[ ]", "[x]", 2));
+}
+
+#[test]
+fn given_ticks_are_kept_and_skipped_tasks_are_named() {
+    let sandbox = Sandbox::new().with_change();
+    let tasks = ["- [x] 1.1 Build", "- [ ] 1.2 Test"];
+    sandbox.ok("change_promote", json!({"change": "demo", "tasks": tasks, "replace_tasks": true}));
+    let added = sandbox.ok("change_promote", json!({"change": "demo", "tasks": ["Test", "Ship"]}));
+    assert_eq!(added["counts"], json!({"total": 3, "done": 1, "todo": 2}));
+    assert_eq!(added["already_there"], json!(["Test"]));
+}
