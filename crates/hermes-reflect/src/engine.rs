@@ -137,7 +137,7 @@ impl Engine {
         if self.settings.model.names_model() {
             self.settings.model.provider(&self.settings.variables).map(Some)
         } else {
-            Ok(self.lent_provider.clone())
+            Ok(self.lent_provider.clone().map(|lent| self.settings.model.limited(lent)))
         }
     }
 

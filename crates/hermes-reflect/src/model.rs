@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_llm::{Anthropic, CommandProvider, Endpoint, OpenAi, Provider, ProviderError};
+use hermes_llm::{
+    Anthropic, CommandProvider, Endpoint, OpenAi, Prompt, Provider, ProviderError, Reply,
+};
 use serde::Deserialize;
 
 use crate::Error;
@@ -86,13 +88,22 @@ impl ModelSettings {
         }
     }
 
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(
+            self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400),
+        )
+    }
+
+    /// A lent model under the configured time limit, so that one that hangs holds up no other run.
+    pub(crate) fn limited(&self, lent: Arc<dyn Provider>) -> Arc<dyn Provider> {
+        Arc::new(TimeLimited { lent, limit: self.timeout() })
+    }
+
     pub(crate) fn provider(
         &self,
         variables: &BTreeMap<String, String>,
     ) -> Result<Arc<dyn Provider>, Error> {
-        let timeout = Duration::from_secs(
-            self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400),
-        );
+        let timeout = self.timeout();
         let endpoint = |usual_variable: &str| {
             let unnamed = || {
                 Error::usage(
@@ -129,6 +140,28 @@ impl ModelSettings {
                 let line = self.command.as_ref().or(self.name.as_ref()).ok_or_else(unnamed)?;
                 Arc::new(CommandProvider::new(line, timeout).map_err(unusable)?)
             }
+        })
+    }
+}
+
+struct TimeLimited {
+    lent: Arc<dyn Provider>,
+    limit: Duration,
+}
+
+#[async_trait::async_trait]
+impl Provider for TimeLimited {
+    fn name(&self) -> String {
+        self.lent.name()
+    }
+
+    async fn complete(&self, prompt: &Prompt) -> Result<Reply, ProviderError> {
+        tokio::time::timeout(self.limit, self.lent.complete(prompt)).await.unwrap_or_else(|_| {
+            Err(ProviderError::Unavailable(format!(
+                "{} gave no answer within {:?}; `timeout_seconds` under [model] sets that",
+                self.name(),
+                self.limit
+            )))
         })
     }
 }

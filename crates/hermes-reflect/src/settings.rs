@@ -33,8 +33,8 @@ pub struct Settings {
 impl Settings {
     /// Finds our folders and the hosts' from environment variables, and reads `config.toml`.
     ///
-    /// `directory` is the working directory. `HOME` alone is enough: with a temporary folder as its
-    /// value, nothing outside that folder is looked at unless a request or a session names it.
+    /// `directory` is the absolute working directory. `HOME` alone is enough: with a temporary folder
+    /// as its value, nothing outside that folder is looked at unless a request or a session names it.
     pub fn from_variables<K: AsRef<OsStr>, V: AsRef<OsStr>>(
         variables: impl IntoIterator<Item = (K, V)>,
         directory: impl Into<PathBuf>,
