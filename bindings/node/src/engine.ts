@@ -1,3 +1,6 @@
+import { resolve } from "node:path";
+
+import { HermesError } from "./error.js";
 import { call, type Lent } from "./native.js";
 import type {
   ApproveOptions,
@@ -13,6 +16,15 @@ import type {
   Round,
 } from "./types.js";
 
+const RUN_OPTIONS = ["offline", "budget", "dryRun", "signal"] as const;
+
+/** JavaScript has no compiler to catch `dry_run`, and ignoring it would make a real run. */
+function only<T extends object>(options: T, known: readonly (keyof T & string)[]): T {
+  const unknown = Object.keys(options).find((name) => !known.some((other) => other === name));
+  if (unknown === undefined) return options;
+  throw new HermesError("usage", `there is no option \`${unknown}\``, `The options are ${known.join(", ")}.`);
+}
+
 /**
  * Reads history, keeps the review queue, and installs what a person approves.
  *
@@ -24,22 +36,29 @@ export class Engine {
   readonly #lent: Lent;
 
   /** Touches no file. */
-  constructor({ directory, env, provider }: EngineOptions = {}) {
+  constructor(options: EngineOptions = {}) {
+    const { directory, env, provider } = only(options, ["directory", "env", "provider"]);
+    if (provider && (typeof provider.name !== "string" || typeof provider.complete !== "function")) {
+      throw new HermesError("usage", "`provider` cannot be used", "Give it a `name` and a `complete` function.");
+    }
     const model: Lent["model"] = provider && {
       name: provider.name,
       complete: async (prompt, signal) => ({ reply: await provider.complete(prompt, signal) }),
     };
-    this.#lent = { directory, env, model };
+    this.#lent = { directory: directory === undefined ? undefined : resolve(directory), env, model };
   }
 
   /** Analyses the new rounds of some sessions, and stages what it finds. */
-  async reflect({ dryRun, signal, ...options }: ReflectOptions = {}): Promise<Report> {
-    return this.#call("reflect", { ...options, dry_run: dryRun }, signal);
+  async reflect(options: ReflectOptions = {}): Promise<Report> {
+    const { dryRun, signal, ...rest } = only(options, ["paths", ...RUN_OPTIONS]);
+    return this.#call("reflect", { ...rest, dry_run: dryRun }, signal);
   }
 
   /** Analyses every idle session of every agent on this machine, and stages what it finds. */
-  async batch({ dryRun, idleHours, signal, ...options }: BatchOptions = {}): Promise<Report> {
-    return this.#call("batch", { ...options, dry_run: dryRun, idle_hours: idleHours }, signal);
+  async batch(options: BatchOptions = {}): Promise<Report> {
+    const known = ["hosts", "project", "since", "idleHours", ...RUN_OPTIONS] as const;
+    const { dryRun, idleHours, signal, ...rest } = only(options, known);
+    return this.#call("batch", { ...rest, dry_run: dryRun, idle_hours: idleHours }, signal);
   }
 
   /** What the parsers see in transcripts, folders or databases. Stores nothing. */
@@ -48,8 +67,8 @@ export class Engine {
   }
 
   /** The review queue, strongest evidence first; with `all`, every proposal ever made, oldest first. */
-  list(options: { all?: boolean } = {}): Promise<Proposal[]> {
-    return this.#call("list", options);
+  async list(options: { all?: boolean } = {}): Promise<Proposal[]> {
+    return this.#call("list", only(options, ["all"]));
   }
 
   /** One proposal, whatever its status. */
@@ -58,8 +77,8 @@ export class Engine {
   }
 
   /** Installs proposals. Call it only on a person's word; never offer it to a model as a tool. */
-  approve(ids: string[], options: ApproveOptions = {}): Promise<Decision> {
-    return this.#call("approve", { ...options, ids });
+  async approve(ids: string[], options: ApproveOptions = {}): Promise<Decision> {
+    return this.#call("approve", { ...only(options, ["hosts", "scope", "directory", "force"]), ids });
   }
 
   /** Turns proposals down for good. The reason is shown to the model for similar findings. */
@@ -93,8 +112,9 @@ export class Engine {
   }
 
   /** Whether installed lessons stopped the mistakes, and what they cost. */
-  async impact({ signal, ...options }: ImpactOptions = {}): Promise<Impact> {
-    return this.#call("impact", options, signal);
+  async impact(options: ImpactOptions = {}): Promise<Impact> {
+    const { paths, signal } = only(options, ["paths", "signal"]);
+    return this.#call("impact", { paths }, signal);
   }
 
   async #call<T>(verb: string, args: object, signal?: AbortSignal): Promise<T> {

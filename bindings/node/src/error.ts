@@ -16,5 +16,6 @@ export class HermesError extends Error {
 /** Anything that was thrown, as text for a person. */
 export function describe(error: unknown): string {
   if (error instanceof HermesError && error.hint) return `${error.message}\n${error.hint}`;
-  return error instanceof Error ? error.message : String(error);
+  const message: unknown = Object(error).message;
+  return typeof message === "string" ? message : String(error);
 }

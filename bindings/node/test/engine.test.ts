@@ -5,7 +5,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { afterEach, beforeEach, describe, it } from "node:test";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
@@ -83,6 +83,22 @@ describe("Engine", () => {
     assert.equal(error.code, "not_found");
     assert.match(error.hint ?? "", /list/);
     await assert.rejects(engine.rate("half an emoji \ud83d", -1), { code: "usage" });
+  });
+
+  it("refuses options that it would otherwise ignore", async () => {
+    const engine = engineWith(() => assert.fail("a request was sent"));
+    const mistyped: object = { dry_run: true };
+    await assert.rejects(engine.reflect({ paths, ...mistyped }), { code: "usage", hint: /dryRun/ });
+    await assert.rejects(engine.approve(["abcd"], mistyped), { code: "usage" });
+    await assert.rejects(engine.reflect({ paths: [] }), { code: "usage" });
+    assert.throws(() => new Engine(mistyped), { code: "usage" });
+    assert.throws(() => new Engine({ provider: JSON.parse("{}") }), { code: "usage" });
+  });
+
+  it("takes a relative directory", async () => {
+    write(join(home.root, ".claude/projects/project/one.jsonl"), claudeTranscript(home.project, [RULE.said]));
+    const engine = new Engine({ env: home.env, directory: relative(process.cwd(), home.project) });
+    assert.equal((await engine.batch({ project: ".", idleHours: 0 })).sessions, 1);
   });
 
   it("survives a provider that throws or answers nonsense", async () => {

@@ -103,6 +103,23 @@ def test_a_model_that_returns_nonsense_fails_only_its_request(database: Path, re
     assert report["failures"] and report["rounds"]["deferred"] == 2
 
 
+def test_a_model_that_hangs_is_given_up(database: Path, inside_host: Host):
+    inside_host.configure_reflect("[model]\ntimeout_seconds = 1")
+    release = threading.Event()
+
+    report = Engine(model=lambda _: str(release.wait())).reflect(database)
+    release.set()
+
+    assert "no answer within 1s" in report["failures"][0]
+
+
+def test_mistaken_arguments_are_named(inside_host: Host):
+    with pytest.raises(Error, match="`hosts` is empty"):
+        Engine().batch(hosts=[])
+    with pytest.raises(TypeError, match="a set cannot be used"):
+        Engine().batch(hosts={"codex"})
+
+
 def test_odd_bytes_in_a_database_lose_no_round(inside_host: Host):
     picture = b'\0json:[{"type": "text", "text": "See the picture."}]'
     turns = [b"Caf\xe9 is broken.", picture]

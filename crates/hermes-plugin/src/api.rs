@@ -14,8 +14,8 @@ use crate::{Failure, Lent, parse, to_json, unknown_verb};
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Arguments {
-    paths: Vec<PathBuf>,
-    hosts: Vec<Host>,
+    paths: Option<Vec<PathBuf>>,
+    hosts: Option<Vec<Host>>,
     project: Option<PathBuf>,
     since: Option<String>,
     idle_hours: Option<u32>,
@@ -34,16 +34,25 @@ struct Arguments {
 
 impl Arguments {
     fn request(self, engine: &Engine, lent: &Lent) -> Result<Request, Failure> {
-        let mut request = Request::for_paths(self.paths);
+        let mut request = Request::for_paths(chosen(self.paths, "paths")?);
         request.since =
             self.since.map(|since| parse_since(&since, engine.settings().now())).transpose()?;
         (request.hosts, request.project, request.idle_hours) =
-            (self.hosts, self.project, self.idle_hours);
+            (chosen(self.hosts, "hosts")?, self.project, self.idle_hours);
         (request.offline, request.budget, request.dry_run) =
             (self.offline, self.budget, self.dry_run);
         request.cancel = lent.cancel.clone();
         Ok(request)
     }
+}
+
+/// A list that came out empty must not turn into the default, which is much more.
+fn chosen<T>(list: Option<Vec<T>>, name: &str) -> Result<Vec<T>, Failure> {
+    if list.as_ref().is_some_and(Vec::is_empty) {
+        let hint = "Leave it out if you mean the default.";
+        return Err(Failure::new("usage", format!("`{name}` is empty"), hint));
+    }
+    Ok(list.unwrap_or_default())
 }
 
 pub(crate) fn call(verb: &str, arguments: Value, lent: &Lent) -> Result<Value, Failure> {
@@ -58,14 +67,14 @@ fn run(verb: &str, arguments: Arguments, engine: &Engine, lent: &Lent) -> Result
         "reflect" => to_json(engine.reflect(&arguments.request(engine, lent)?)?),
         "batch" => to_json(engine.batch(&arguments.request(engine, lent)?)?),
         "impact" => to_json(engine.impact(&arguments.request(engine, lent)?)?),
-        "rounds" => rounds(engine, &arguments.paths, lent),
+        "rounds" => rounds(engine, &arguments.paths.unwrap_or_default(), lent),
         "list" if arguments.all => to_json(engine.list_all()?),
         "list" => to_json(engine.list()?),
         "show" => to_json(engine.show(&id)?),
         "status" => to_json(engine.status()?),
         "approve" => {
             let mut approval = Approval::default();
-            (approval.hosts, approval.scope) = (arguments.hosts, arguments.scope);
+            (approval.hosts, approval.scope) = (chosen(arguments.hosts, "hosts")?, arguments.scope);
             (approval.directory, approval.force) = (arguments.directory, arguments.force);
             to_json(engine.approve(&arguments.ids, &approval)?)
         }

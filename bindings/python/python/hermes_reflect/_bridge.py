@@ -45,7 +45,13 @@ def command(arguments: Sequence[str], surroundings: Surroundings) -> int:
 
 def to_json(value: object) -> str:
     # Unescaped, half a surrogate pair can be replaced; escaped, it would fail the whole value.
-    return json.dumps(value, ensure_ascii=False, default=os.fspath)
+    return json.dumps(value, ensure_ascii=False, default=_path_as_text)
+
+
+def _path_as_text(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise TypeError(f"a {type(value).__name__} cannot be used here; see the type annotations")
 
 
 def finish(job: Job, surroundings: Surroundings) -> Any:

@@ -40,7 +40,7 @@ class Engine:
             variables["HERMES_REFLECT_HOME"] = str(Path(home).expanduser().absolute())
         self._surroundings = _bridge.Surroundings(
             variables,
-            Path(directory or ".").expanduser().absolute(),
+            Path(directory or ".").expanduser().resolve(),
             model,
             model_name=None if model is None else getattr(model, "__name__", type(model).__name__),
         )
@@ -52,13 +52,13 @@ class Engine:
 
         ``budget`` is in tokens. A dry run sends and stores nothing, and reports its ``prompts``.
         """
-        report = self._call("reflect", paths=paths, offline=offline, budget=budget, dry_run=dry_run)
-        return cast(Report, report)
+        options = {"offline": offline, "budget": budget, "dry_run": dry_run}
+        return cast(Report, self._call("reflect", paths=paths or None, **options))
 
     def batch(
         self,
         *,
-        hosts: Sequence[Host] = (),
+        hosts: Sequence[Host] | None = None,
         project: _Path | None = None,
         since: str | None = None,
         idle_hours: int | None = None,
@@ -89,7 +89,7 @@ class Engine:
     def approve(
         self,
         *ids: str,
-        hosts: Sequence[Host] = (),
+        hosts: Sequence[Host] | None = None,
         scope: Scope | None = None,
         directory: _Path | None = None,
         force: bool = False,
@@ -131,7 +131,7 @@ class Engine:
 
         The counts are first brought up to date from ``paths``, by default from all history.
         """
-        return cast(Impact, self._call("impact", paths=paths))
+        return cast(Impact, self._call("impact", paths=paths or None))
 
     def _call(self, verb: str, **arguments: object) -> Any:
         answer = _bridge.call(verb, arguments, self._surroundings)
