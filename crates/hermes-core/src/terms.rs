@@ -9,10 +9,10 @@ use crate::text::{is_cjk, pattern};
 
 /// Words that say how a rule is meant, not what it is about.
 const FILLER: &str = "a about again all also always an and any anymore are as at avoid be because but by can codebase \
-    default do does don dont ever every for forward from future going has have here i if in instead into is it its \
+    do does don dont ever every for forward from future going has have here i if in instead into is it its \
     just ll m make me must my never no not now of on only or our please prefer project rather re remember repo \
     repository s should so stop sure t than that the their them then there these they this those time to us use used \
-    uses using ve was we were when whenever will with would you your";
+    uses using ve was we were when whenever will with without would you your";
 
 static FILLER_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
 
@@ -29,7 +29,13 @@ impl Terms {
     /// The terms of a text.
     pub fn of(text: &str) -> Self {
         let stemmer = Stemmer::create(Algorithm::English);
-        let lower = text.to_lowercase();
+        let mut lower = text.to_lowercase();
+        if lower.contains("any") || lower.contains("by default") {
+            // As a type, "any" is the subject and no filler.
+            let as_type =
+                pattern!(r"\bany(`| in\b| types?\b|[,.;!]|$)").replace_all(&lower, "anytype$1");
+            lower = as_type.replace("by default", "");
+        }
         let text = if lower.is_ascii() {
             lower
         } else {
@@ -102,6 +108,10 @@ pub struct Stance {
     unwanted: Terms,
     /// In "use X for Y", X and Y.
     choice: Option<(Terms, Terms)>,
+    /// The first word of each prohibition, which tells "force-push" from "push".
+    acts: Terms,
+    /// Whether it joins things with "and" or "or".
+    enumerates: bool,
 }
 
 impl Stance {
@@ -113,14 +123,30 @@ impl Stance {
         ));
         // "Never X without Y" asks for Y and forbids nothing outright.
         let text =
-            &*pattern!(r"(?i)\b(?:never|do not|don['’]?t)\b([^,;.]*\b(?:without|unless|until)\b)")
-                .replace_all(text, "$1");
+            &*pattern!(r"(?i)\b(?:never|do not|don['’]?t)\b([^,;.]*)\b(?:without|unless|until)\b")
+                .replace_all(text, "${1}before");
+        // "Always X without Y" forbids Y, which "X fails without Y" does not.
+        let text = &*pattern!(r"(?i)\b(always\b[^,;.]*)\bwithout\b").replace_all(text, "${1}not");
         let unwanted: Vec<&str> = negated.find_iter(text).map(|clause| clause.as_str()).collect();
+        let act = |clause: &str| {
+            let words = clause.split(|c: char| !c.is_ascii_alphanumeric());
+            words
+                .filter(|word| !word.ends_with("ly"))
+                .map(Terms::of)
+                .find(|terms| !terms.is_empty())
+        };
+        let acts =
+            Terms(unwanted.iter().filter_map(|clause| act(clause)).flat_map(|act| act.0).collect());
         let (wanted, unwanted) =
             (Terms::of(&negated.replace_all(text, " ")), Terms::of(&unwanted.join(" ")));
-        let choice = pattern!(r"(?i)\buse (\S+) (?:for|as) ([^,;.]+)").captures(text);
+        let choice = pattern!(r"(?i)\buse (\S+) (?:for|as|to) ([^,;.]+)")
+            .captures(text)
+            // Files have many properties, so two things may well both be used for them.
+            .filter(|found| !found[2].ends_with("files"));
         Self {
             choice: choice.map(|found| (Terms::of(&found[1]), Terms::of(&found[2]))),
+            acts,
+            enumerates: pattern!(r"(?i)\b(?:and|or)\b|[和或及与與、]").is_match(text),
             terms: Terms::of(text),
             wanted: wanted.without(&unwanted),
             unwanted: unwanted.without(&wanted),
@@ -142,18 +168,17 @@ impl Stance {
                 && a.unwanted.covered_by(&b.wanted) >= 0.75
                 && a.terms.likeness(&b.terms) >= 0.5
         };
-        let swapped = self.unwanted.shared(&other.wanted) > 0
-            && other.unwanted.shared(&self.wanted) > 0
-            && self.terms.likeness(&other.terms) >= 0.4;
+        if self.unwanted.shared(&other.wanted) > 0 && other.unwanted.shared(&self.wanted) > 0 {
+            // Tabs for Go and spaces for Python are swapped too, but each has a subject of its own.
+            let adds_nothing = |a: &Self, b: &Self| a.wanted.without(&b.terms).is_empty();
+            return self.terms.likeness(&other.terms) >= 0.4
+                && (adds_nothing(self, other) || adds_nothing(other, self));
+        }
         let other_choice = self.choice.as_ref().zip(other.choice.as_ref()).is_some_and(|(a, b)| {
             let both_wanted = a.0.shared(&self.wanted) > 0 && b.0.shared(&other.wanted) > 0;
             both_wanted && a.0.shared(&b.0) == 0 && a.1 == b.1 && !a.1.is_empty()
         });
-        swapped
-            || other_choice
-            || self.picks_another(other)
-            || forbids(self, other)
-            || forbids(other, self)
+        other_choice || self.picks_another(other) || forbids(self, other) || forbids(other, self)
     }
 
     /// Whether both ask for the same, but for one of several things that exclude each other.
@@ -168,6 +193,14 @@ impl Stance {
             && self.wanted.shared(&other.wanted) > 0
             && (differing().all(|term| term.bytes().all(|byte| byte.is_ascii_digit()))
                 || ALTERNATIVES.iter().any(|set| differing().all(|term| set.contains(&term))))
+    }
+
+    /// Whether it is `other` with something more joined on, as "and the linter" is.
+    pub fn adds_to(&self, other: &Self) -> bool {
+        self.enumerates
+            && !other.enumerates
+            && other.terms.without(&self.terms).is_empty()
+            && self.terms.len() > other.terms.len()
     }
 
     /// Whether `other` already says what this says.
@@ -192,7 +225,14 @@ impl Stance {
         let said = said && (!self.wanted.is_empty() || self.unwanted.shared(&other.unwanted) > 0);
         // Nor is a request said by a text that forbids it.
         let said = said && self.wanted.covered_by(&other.unwanted) < 0.75;
-        (said || (same_choice && likeness >= 0.5)) && !self.opposes(other)
+        let forbids_less =
+            self.wanted.is_empty() && !other.acts.is_empty() && other.acts.shared(&self.terms) == 0;
+        // Sharing one side does not make "never edit X, do Y" the same as "never commit X, do Y".
+        let exchanged = self.unwanted.differs_by_a_word(&other.unwanted);
+        (said || (same_choice && likeness >= 0.5 && !exchanged))
+            && !forbids_less
+            && !self.adds_to(other)
+            && !self.opposes(other)
     }
 }
 
@@ -242,11 +282,15 @@ mod tests {
             "Never commit without running tests.",
             "Always run tests before you commit."
         ));
+        assert!(!opposed(
+            "The tests fail without DATABASE_URL.",
+            "Set DATABASE_URL for the tests."
+        ));
         assert!(!opposed("日志级别一律用 info", "日志一律用 info 级别"));
     }
 
     #[test]
-    fn a_narrower_prohibition_is_no_conflict() {
+    fn rules_that_can_both_hold_are_neither_opposed_nor_the_same() {
         for (never, always) in [
             (
                 "Never run migrations on the production database.",
@@ -257,6 +301,16 @@ mod tests {
                 "Always run the tests before you commit.",
             ),
             ("不要在生产数据库上运行迁移脚本", "一律在测试数据库上运行迁移脚本"),
+            ("Use tabs in Go files, never spaces.", "Use spaces in Python files, never tabs."),
+            ("注释一律用中文，不要用英文", "提交信息一律用英文，不要用中文"),
+            ("Never use default exports.", "Always use named exports."),
+            ("Never use any in TypeScript.", "Always use TypeScript."),
+            ("Never force-push to main.", "Never push to main."),
+            ("Use TypeScript for new files.", "Use kebab-case for new files."),
+            (
+                "Never edit generated files, change the schema.",
+                "Never commit generated files, change the schema.",
+            ),
         ] {
             assert!(
                 !opposed(never, always) && !said(never, always) && !said(always, never),
@@ -266,7 +320,19 @@ mod tests {
     }
 
     #[test]
+    fn a_longer_list_is_not_said_by_a_shorter() {
+        assert!(!said("提交前必须运行测试和格式化", "提交前必须运行测试"));
+        assert!(said("提交前必须运行测试", "提交前必须运行测试和格式化"));
+        assert!(said("Never push without asking.", "Always ask before you push."));
+    }
+
+    #[test]
     fn reversals_conflict() {
+        assert!(opposed("Never push without asking.", "Always push without asking."));
+        assert!(opposed(
+            "Use uv to install packages, never pip.",
+            "Use poetry to install packages, never pip."
+        ));
         assert!(opposed("Always use tabs for indentation.", "Use spaces for indentation."));
         assert!(opposed("Use pnpm, never npm.", "Use npm, never pnpm."));
         assert!(opposed("Always indent with tabs.", "Indent with spaces."));
