@@ -78,7 +78,8 @@ export class Engine {
 
   /** Installs proposals. Call it only on a person's word; never offer it to a model as a tool. */
   async approve(ids: string[], options: ApproveOptions = {}): Promise<Decision> {
-    return this.#call("approve", { ...only(options, ["hosts", "scope", "directory", "force"]), ids });
+    const { keepBoth, ...rest } = only(options, ["hosts", "scope", "directory", "force", "keepBoth"]);
+    return this.#call("approve", { ...rest, keep_both: keepBoth, ids });
   }
 
   /** Turns proposals down for good. The reason is shown to the model for similar findings. */

@@ -89,6 +89,8 @@ export interface ApproveOptions {
   directory?: string;
   /** Install a stale proposal too. */
   force?: boolean;
+  /** Keep the lesson that a proposal contradicts, too. */
+  keepBoth?: boolean;
 }
 
 /** What a run did. Check `failures`: a run that its model let down still resolves. */

@@ -69,6 +69,9 @@ pub(crate) enum Command {
         /// Apply a stale proposal to its target as that is now
         #[arg(long)]
         force: bool,
+        /// Keep the lesson that a proposal contradicts, too
+        #[arg(long)]
+        keep_both: bool,
     },
     /// Turn proposals down for good
     Reject {

@@ -28,6 +28,7 @@ struct Arguments {
     scope: Option<Scope>,
     directory: Option<PathBuf>,
     force: bool,
+    keep_both: bool,
     reason: Option<String>,
     rating: u8,
 }
@@ -76,6 +77,7 @@ fn run(verb: &str, arguments: Arguments, engine: &Engine, lent: &Lent) -> Result
             let mut approval = Approval::default();
             (approval.hosts, approval.scope) = (chosen(arguments.hosts, "hosts")?, arguments.scope);
             (approval.directory, approval.force) = (arguments.directory, arguments.force);
+            approval.keep_both = arguments.keep_both;
             to_json(engine.approve(&arguments.ids, &approval)?)
         }
         "reject" => to_json(engine.reject(&arguments.ids, arguments.reason.as_deref())?),

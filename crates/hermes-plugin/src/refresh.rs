@@ -90,6 +90,7 @@ fn approval(options: &[&str]) -> Result<Approval, Failure> {
                     .map_err(unknown)?,
             ),
             "--dir" => approval.directory = Some(value()?.into()),
+            "--keep-both" => approval.keep_both = true,
             "--force" => approval.force = true,
             _ => return Err(usage(format!("`{option}` is not an option of keep"))),
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hermes_core::check::Bearing;
-use hermes_core::lesson::Finding;
+use hermes_core::lesson::{Finding, Scope};
 use hermes_core::redact::redact;
 use hermes_core::screen::{Hazard, screen};
 use hermes_core::terms::Stance;
@@ -85,7 +85,8 @@ impl Queue<'_> {
             let likeness = item.stance.terms.likeness(&stance.terms);
             if claim.is_some() {
                 // A claim can be wrong, or one of many like it: the text must be new all the same.
-                return likeness >= 0.9 && item.says(&body, &stance);
+                let is_opposite = contradicted.is_some_and(|other| other.text == item.text);
+                return !is_opposite && likeness >= 0.9 && item.says(&body, &stance);
             }
             let undecided =
                 matches!(item.origin, Origin::Proposal { status, .. } if status.is_undecided());
@@ -93,7 +94,8 @@ impl Queue<'_> {
             let fuller = undecided
                 && !record.is_skill()
                 && likeness >= 0.6
-                && item.stance.is_said_by(&stance);
+                && item.stance.is_said_by(&stance)
+                && !stance.adds_to(&item.stance);
             finding.signatures.iter().any(|signature| item.signatures.contains(signature))
                 || fuller
                 || item.says(&body, &stance)
@@ -108,14 +110,16 @@ impl Queue<'_> {
         same.sort_by_key(|item| !is_live(item));
 
         let may_edit = match self.weigh_repeat(&same, &mut record)? {
-            Repeat::Settled(admission) => return Ok(admission),
+            Repeat::Settled(admission) => {
+                return match contradicted {
+                    Some(item) => self.note_conflict_of_repeat(item, admission),
+                    None => Ok(admission),
+                };
+            }
             Repeat::NeededElsewhere => false,
             Repeat::News => true,
         };
-        let file = Path::new(&record.name).join("SKILL.md");
-        let namesake = known.iter().filter(|_| record.is_skill()).find(
-            |item| matches!(&item.origin, Origin::Skill { path, .. } if path.ends_with(&file)),
-        );
+        let namesake = known.iter().find(|item| self.is_in_the_way(item, &record));
         // A second skill of one name could not be installed, even to contradict the first.
         if let Some(item) = claimed(Bearing::Extends).or(namesake).filter(|_| may_edit) {
             let replaces = claim.as_ref().and_then(|(_, _, replaces)| replaces.as_deref());
@@ -143,6 +147,16 @@ impl Queue<'_> {
         }
         library.proposals.push(Arc::new(Known::of(&record)));
         Ok(Admission::New(record.id))
+    }
+
+    /// Whether an item is a skill of the same name, where the record's agents would find both.
+    fn is_in_the_way(&self, item: &Known, record: &Record) -> bool {
+        let Origin::Skill { path, .. } = &item.origin else { return false };
+        let project = item.project.as_deref().map(Path::new);
+        record.is_skill()
+            && path.ends_with(Path::new(&record.name).join("SKILL.md"))
+            && project.is_none() == (record.scope == Scope::User)
+            && record.hosts.iter().any(|host| self.folders.loads(*host, path, project))
     }
 
     /// Takes out the undecided proposal that rests on this signature alone, since the person has

@@ -32,6 +32,8 @@ pub struct Approval {
     pub directory: Option<PathBuf>,
     /// Apply a stale proposal to its target as that is now.
     pub force: bool,
+    /// Keep the lesson of ours that a proposal contradicts, or bring back one that it superseded.
+    pub keep_both: bool,
 }
 
 impl Approval {
@@ -42,8 +44,8 @@ impl Approval {
 
 pub(crate) struct Plan {
     pub installation: Installation,
-    /// The lesson of ours that it takes the place of.
-    replaced: Option<Record>,
+    /// The lessons of ours that it takes the place of.
+    replaced: Vec<Record>,
     pub notes: Vec<String>,
 }
 
@@ -98,10 +100,11 @@ impl Queue<'_> {
         step: i64,
         decision: &mut Decision,
     ) -> Result<(), Error> {
-        let Plan { installation, replaced, notes } = self.plan(record, approval)?;
+        let Plan { installation, replaced, mut notes } = self.plan(record, approval)?;
         let mut entry = self.entry("approve");
-        if let Some(old) = replaced {
-            self.add_retirement(&old, &mut entry)?;
+        replaced.iter().try_for_each(|old| self.add_retirement(old, &mut entry))?;
+        if approval.keep_both {
+            notes.extend(self.revive(record, &mut entry)?);
         }
         entry.changes.extend(installation.changes.iter().cloned());
         let edits = [
@@ -163,8 +166,8 @@ impl Queue<'_> {
         }
         let project = project.map(|root| root.to_string_lossy().into_owned());
         let installation = Installation { time: self.now, scope, project, hosts, changes };
-        let (replaced, note) = self.settle_conflict(record, &installation)?;
-        notes.extend(note);
+        let replaced =
+            self.settle_conflict(record, &installation, approval.keep_both, &mut notes)?;
         Ok(Plan { installation, replaced, notes })
     }
 

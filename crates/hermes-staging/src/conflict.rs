@@ -6,6 +6,7 @@ use hermes_core::lesson::{Quote, Scope};
 use hermes_core::terms::{Stance, Terms};
 use hermes_core::text::clean;
 
+use crate::journal::{Edit, Entry};
 use crate::project::same_project;
 use crate::record::{Installation, Owed, Record, Relation};
 use crate::{Admission, Error, Known, Origin, Queue, Status};
@@ -97,25 +98,86 @@ impl Queue<'_> {
         }
         let path = path.or_else(|| old.installed.as_ref()?.paths().into_iter().next());
         record.relation = Relation::Conflict { text, path, proposal: Some(old.id.clone()) };
-        match &old.installed {
-            Some(installed) => {
+        if old.status.is_undecided() && is_later && record.overrules(&old) {
+            let old = self.supersede(old, format!("contradicted by {}", record.id))?;
+            record.keep_the_rest_of(&old);
+        } else if !record.host_bound {
+            let mut is_replaced = false;
+            for copy in self.installed_copies(&old, record)? {
+                let Some(installed) = &copy.installed else { continue };
                 let project = record.project.clone().filter(|_| record.scope != Scope::User);
-                let for_its_agents =
-                    Installation { project, scope: record.scope, ..installed.clone() };
-                if record.replaces(&for_its_agents, &old) && !record.host_bound {
+                let there = Installation { project, scope: record.scope, ..installed.clone() };
+                if record.replaces(&there, &copy) {
                     // Otherwise agents that share a file would find both rules in it.
                     record.hosts.extend(&installed.hosts);
-                    record.keep_the_rest_of(&old);
-                    record.fit_to_evidence();
+                    is_replaced = true;
                 }
             }
-            None if is_later && record.overrules(&old) => {
-                let old = self.supersede(old, format!("contradicted by {}", record.id))?;
+            if is_replaced {
                 record.keep_the_rest_of(&old);
+                record.fit_to_evidence();
             }
-            None => {}
         }
         Ok(None)
+    }
+
+    /// A repeat can bring a pending proposal up against something, or show that two rules clash.
+    pub(crate) fn note_conflict_of_repeat(
+        &self,
+        item: &Known,
+        admission: Admission,
+    ) -> Result<Admission, Error> {
+        match (&admission, self.record_behind(item)?) {
+            (Admission::MoreEvidence(id), _) => {
+                let mut joined = self.store.record(id)?;
+                if joined.relation == Relation::New && self.read_text(&mut joined).is_ok() {
+                    let text = joined.text.clone();
+                    self.contradict(item, &mut joined)?;
+                    let owed = if joined.text == text { Owed::Folder } else { Owed::Text };
+                    self.store.save(&Record { text: clean(&joined.text), ..joined }, owed)?;
+                }
+            }
+            (Admission::Dropped(reason), Some(other)) if other.is_in_force() => {
+                let hint = format!("{0} contradicts it, and `retire {0}` removes that", other.id);
+                return Ok(Admission::Dropped(format!("{reason}; {hint}")));
+            }
+            _ => {}
+        }
+        Ok(admission)
+    }
+
+    /// A lesson wherever we installed it that bears on `new`: it may have been approved for one
+    /// agent or project after another.
+    fn installed_copies(&self, lesson: &Record, new: &Record) -> Result<Vec<Record>, Error> {
+        let stance = Stance::of(&lesson.lesson());
+        let is_copy = |other: &Record| {
+            let its = Stance::of(&other.lesson());
+            let project =
+                other.installed.as_ref().and_then(|installed| installed.project.as_deref());
+            its.is_said_by(&stance)
+                && stance.is_said_by(&its)
+                && project.is_none_or(|project| new.was_seen_in(project))
+        };
+        let mut copies = self.store.records_with(Status::Approved)?;
+        copies.retain(|other| other.id == lesson.id || is_copy(other));
+        Ok(copies)
+    }
+
+    /// Makes the proposal that `record` superseded pending again, and gives a note of that.
+    pub(crate) fn revive(
+        &self,
+        record: &Record,
+        entry: &mut Entry,
+    ) -> Result<Option<String>, Error> {
+        let Relation::Conflict { proposal: Some(id), .. } = &record.relation else {
+            return Ok(None);
+        };
+        let superseded = self.store.records_with(Status::Superseded)?;
+        Ok(superseded.into_iter().find(|old| old.id == *id).map(|old| {
+            let edits = [Edit::Status(old.status, Status::Pending), Edit::Reason(old.reason, None)];
+            entry.edits.extend(edits.map(|edit| (id.clone(), edit)));
+            format!("{id}, which it contradicted, is pending again.")
+        }))
     }
 
     pub(crate) fn supersede(&self, mut record: Record, reason: String) -> Result<Record, Error> {
@@ -127,29 +189,36 @@ impl Queue<'_> {
         Ok(record)
     }
 
-    /// The lesson of ours that approval retires, if any, and what to tell the person.
+    /// The lessons of ours that approval retires, with a note on each text that it contradicts.
     pub(crate) fn settle_conflict(
         &self,
         record: &Record,
         new: &Installation,
-    ) -> Result<(Option<Record>, Option<String>), Error> {
+        keep_both: bool,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Record>, Error> {
         let Relation::Conflict { path, proposal, .. } = &record.relation else {
-            return Ok((None, None));
+            return Ok(Vec::new());
         };
-        let approved = self.store.records_with(Status::Approved)?;
-        let old = approved.into_iter().find(|old| proposal.as_ref() == Some(&old.id));
         let stays = |files: String| format!("The text that it contradicts stays in {files}");
-        Ok(match old {
-            Some(old) if record.replaces(new, &old) => {
-                let note = format!("It replaces {}, which it contradicts.", old.id);
-                (Some(old), Some(note))
-            }
-            Some(old) => {
-                let paths = old.installed.iter().flat_map(Installation::paths);
+        // A lesson can be missing from a database that was started anew.
+        let Some(old) =
+            self.store.records()?.into_iter().find(|old| proposal.as_ref() == Some(&old.id))
+        else {
+            notes.extend(path.iter().map(|path| stays(format!("{}.", path.display()))));
+            return Ok(Vec::new());
+        };
+        let mut replaced = Vec::new();
+        for copy in self.installed_copies(&old, record)? {
+            if !keep_both && record.replaces(new, &copy) {
+                notes.push(format!("It replaces {}, which it contradicts.", copy.id));
+                replaced.push(copy);
+            } else {
+                let paths = copy.installed.iter().flat_map(Installation::paths);
                 let files: Vec<_> = paths.map(|path| path.display().to_string()).collect();
-                (None, Some(format!("{}, as part of {}.", stays(files.join(" and ")), old.id)))
+                notes.push(format!("{}, as part of {}.", stays(files.join(" and ")), copy.id));
             }
-            None => (None, path.as_ref().map(|path| stays(format!("{}.", path.display())))),
-        })
+        }
+        Ok(replaced)
     }
 }

@@ -99,27 +99,17 @@ impl Queue<'_> {
         let reason =
             reason.map(|reason| headline(&clean(reason), 500)).filter(|reason| !reason.is_empty());
         let records = self.undecided(ids, "rejected")?;
-        let superseded = self.store.records_with(Status::Superseded)?;
-        let mut revived = Vec::new();
-        let entry = |record: &Record| {
+        let (mut entries, mut revived) = (Vec::new(), Vec::new());
+        for record in &records {
             let edits = [
                 Edit::Status(record.status, Status::Rejected),
                 Edit::Reason(record.reason.clone(), reason.clone()),
             ];
             let mut entry = self.entry_for("reject", &record.id, edits);
-            if let Relation::Conflict { proposal: Some(id), .. } = &record.relation
-                && let Some(old) = superseded.iter().find(|old| old.id == *id)
-            {
-                let edits = [
-                    Edit::Status(old.status, Status::Pending),
-                    Edit::Reason(old.reason.clone(), None),
-                ];
-                entry.edits.extend(edits.map(|edit| (id.clone(), edit)));
-                revived.push(format!("{id}, which it contradicted, is pending again."));
-            }
-            entry
-        };
-        let decision = self.decide("reject", &records.iter().map(entry).collect::<Vec<_>>())?;
+            revived.extend(self.revive(record, &mut entry)?);
+            entries.push(entry);
+        }
+        let decision = self.decide("reject", &entries)?;
         Ok(Decision {
             ids: records.into_iter().map(|record| record.id).collect(),
             notes: revived,

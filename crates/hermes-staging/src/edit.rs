@@ -7,7 +7,7 @@ use hermes_core::redact::holds_secret;
 use hermes_core::skill::{Skill, SkillError};
 
 use crate::change::Change;
-use crate::record::{Record, Relation, changed_lines};
+use crate::record::{Installation, Record, Relation, changed_lines};
 use crate::{Error, Known, Origin, Queue, Status, files};
 
 /// An edit may replace this much of a skill; more is a rewrite.
@@ -79,7 +79,7 @@ impl Queue<'_> {
         paths.iter().map(|path| edit_change(path, base, text)).collect()
     }
 
-    /// A skill's installation with the approved edits since folded in, and those edits' ids.
+    /// A skill's installation with the approved edits since folded in, and the edits that end with it.
     pub(crate) fn with_later_edits(
         &self,
         installed: &[Change],
@@ -100,7 +100,12 @@ impl Queue<'_> {
                     *change = followed_by(change, next).unwrap_or_else(|| change.clone());
                 }
             }
-            ids.push(edit.id);
+            // An edit stands for as long as another copy of the skill has it.
+            let goes =
+                |path: &PathBuf| !path.exists() || changes.iter().any(|own| own.path() == path);
+            if edit.installed.iter().flat_map(Installation::paths).all(|path| goes(&path)) {
+                ids.push(edit.id);
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use hermes_core::Host;
 use hermes_core::lesson::Scope;
 use hermes_core::rules::{CLAUDE_POINTER, HERMES_PERSONA};
 
-use crate::{Error, files};
+use crate::{Error, Installation, files};
 
 const PROJECT_RULE_FILES: &[&str] = &[
     "AGENTS.override.md",
@@ -207,6 +207,16 @@ impl HostFolders {
     /// Every `SKILL.md` of a project, or of the person.
     pub fn skill_files(&self, project: Option<&Path>) -> Vec<PathBuf> {
         self.skill_folders(project).iter().flat_map(|(folder, _)| skills_under(folder)).collect()
+    }
+
+    /// The agents that a lesson was installed for, and those that load the same files.
+    pub(crate) fn readers(&self, installed: &Installation) -> Vec<Host> {
+        let (project, paths) = (installed.project.as_deref().map(Path::new), installed.paths());
+        let reads = |host: &Host| {
+            installed.hosts.contains(host)
+                || paths.iter().any(|path| self.loads(*host, path, project))
+        };
+        Host::ALL.iter().copied().filter(reads).collect()
     }
 
     /// Whether a host loads a skill or rules file of a project, or of the person.

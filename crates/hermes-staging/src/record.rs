@@ -143,7 +143,7 @@ impl Record {
     }
 
     /// Whether it is installed, and the person has not since deleted it by hand.
-    pub fn is_in_force(&self) -> bool {
+    pub(crate) fn is_in_force(&self) -> bool {
         let is_there = |change: &Change| match change {
             Change::File { path, .. } => path.exists(),
             Change::Rule { path, text, .. } => {

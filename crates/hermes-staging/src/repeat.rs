@@ -75,6 +75,8 @@ impl Queue<'_> {
                     }
                 }
                 Status::Approved | Status::Merged | Status::Superseded => continue,
+                // Retiring a copy that had become needless says nothing against the lesson.
+                Status::Retired if !holders.is_empty() && !was_installed_for(&old, new) => continue,
                 status => Admission::Dropped(format!("{status} before, as {}", old.id)),
             };
             return Ok(Repeat::Settled(admission));
@@ -126,12 +128,8 @@ impl Queue<'_> {
         let Holder::Ours(old, installed) = holder else { return holder.holds_in(quote) };
         // The person chose where it goes with this evidence before them.
         let weighed = old.evidence.iter().any(|seen| seen.place.round == quote.place.round);
-        let (host, project) = (quote.place.host, installed.project.as_deref().map(Path::new));
-        let loaded = || {
-            installed.hosts.contains(&host)
-                || installed.paths().iter().any(|path| self.folders.loads(host, path, project))
-        };
-        weighed || (holder.holds_in(quote) && (old.host_bound || loaded()))
+        let is_loaded = || self.folders.readers(installed).contains(&quote.place.host);
+        weighed || (holder.holds_in(quote) && (old.host_bound || is_loaded()))
     }
 
     fn already_known(&self, first: &Holder, holders: &[Holder], new: &Record) -> String {
@@ -152,6 +150,12 @@ impl Queue<'_> {
             None => format!("already known: {path} says it"),
         }
     }
+}
+
+fn was_installed_for(old: &Record, new: &Record) -> bool {
+    old.installed.as_ref().is_some_and(|installed| {
+        new.scope == installed.scope && new.hosts.iter().all(|host| installed.hosts.contains(host))
+    })
 }
 
 /// Aims a record at the projects or agents that its lesson does not reach yet.

@@ -6,7 +6,7 @@ use hermes_core::offline::Sighting;
 use hermes_core::round::Millis;
 use rusqlite::params;
 
-use crate::{Error, Mark, Store, same_project};
+use crate::{Error, HostFolders, Mark, Record, Status, Store, same_project};
 
 /// Selects the rounds in which a lesson could have mattered.
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +22,17 @@ pub struct Activity<'a> {
 }
 
 impl Store {
+    /// The lessons in force, each with all the agents that load it as the hosts of its installation.
+    pub fn in_force(&self, folders: &HostFolders) -> Result<Vec<Record>, Error> {
+        let mut records = self.records_with(Status::Approved)?;
+        records.retain(Record::is_in_force);
+        let general = records.iter_mut().filter(|record| !record.host_bound);
+        for installed in general.filter_map(|record| record.installed.as_mut()) {
+            installed.hosts = folders.readers(installed);
+        }
+        Ok(records)
+    }
+
     /// The time of each selected round, with its number of chances.
     pub fn chances(&self, activity: Activity) -> Result<Vec<(Millis, u32)>, Error> {
         let sql = "SELECT time, coalesce(runs, 1) FROM rounds LEFT JOIN commands ON head = ?3 AND round = key

@@ -93,14 +93,17 @@ class Engine:
         scope: Scope | None = None,
         directory: _Path | None = None,
         force: bool = False,
+        keep_both: bool = False,
     ) -> Decision:
         """Installs proposals. Call it only on a person's word; never offer it to a model as a tool.
 
         ``hosts``, ``scope`` and the project's ``directory`` default to what was proposed. ``force``
-        applies a stale proposal to its target as that is now.
+        applies a stale proposal to its target as that is now. ``keep_both`` keeps the lesson that
+        a proposal contradicts.
         """
         target = {"hosts": hosts, "scope": scope, "directory": directory}
-        return cast(Decision, self._call("approve", ids=ids, **target, force=force))
+        decision = self._call("approve", ids=ids, **target, force=force, keep_both=keep_both)
+        return cast(Decision, decision)
 
     def reject(self, *ids: str, reason: str | None = None) -> Decision:
         """Turns proposals down for good. The model is shown the reason for similar findings."""

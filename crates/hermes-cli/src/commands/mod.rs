@@ -54,10 +54,11 @@ pub(crate) fn run(command: Command, lent: &Lent, terminal: &Terminal) -> Result<
         Command::Impact { paths, html, excerpts } => with_engine(lent, terminal, |engine| {
             impact(engine, paths, html.as_deref(), excerpts, lent, terminal)
         }),
-        Command::Approve { ids, to, scope, dir, force } => {
+        Command::Approve { ids, to, scope, dir, force, keep_both } => {
             let mut approval = Approval::default();
             (approval.hosts, approval.scope, approval.directory, approval.force) =
                 (to, scope, dir, force);
+            approval.keep_both = keep_both;
             decide(lent, terminal, false, |engine| engine.approve(&ids, &approval))
         }
         Command::Reject { ids, reason } => {

@@ -17,6 +17,7 @@ const HELP: &str = "\
 j k ↓ ↑   choose a proposal
 space b   scroll its text down, up
 a         approve: write it where shown
+A         approve, and keep what it opposes
 r         reject, with a reason
 1 to 5    rate
 m         merge it into another

@@ -177,7 +177,7 @@ impl<'a> Review<'a> {
             (KeyCode::Char('?'), _) => self.mode = Mode::Help,
             (KeyCode::Char('u'), _) => self.decided(self.engine.undo(None), true),
             (KeyCode::Char('e'), Some(proposal)) => return Next::Edit(proposal.path.clone()),
-            (KeyCode::Char('a'), Some(_)) => self.approve(id),
+            (KeyCode::Char(key @ ('a' | 'A')), Some(_)) => self.approve(id, key == 'A'),
             (KeyCode::Char('r'), Some(_)) => self.mode = Mode::Reason(String::new()),
             (KeyCode::Char('m'), Some(_)) => self.mode = Mode::Merge(id),
             (KeyCode::Char('h'), Some(_)) => self.mode = Mode::Hosts,
@@ -200,7 +200,7 @@ impl<'a> Review<'a> {
     }
 
     /// Only what is on the screen is approved: another process may have changed the proposal.
-    fn approve(&mut self, id: String) {
+    fn approve(&mut self, id: String, keep_both: bool) {
         let shown = |review: &Self| {
             review.current().map(|p| (p.id.clone(), p.text.clone(), p.targets.clone()))
         };
@@ -213,7 +213,8 @@ impl<'a> Review<'a> {
             ));
             return;
         }
-        let choice = self.choices.get(&id).cloned().unwrap_or_default();
+        let mut choice = self.choices.get(&id).cloned().unwrap_or_default();
+        choice.keep_both = keep_both;
         self.decided(self.engine.approve(&[id], &choice), false);
     }
 

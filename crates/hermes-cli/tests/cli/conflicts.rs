@@ -145,3 +145,42 @@ fn a_conflict_outlasts_a_merge() {
     sandbox.json(&["undo"]);
     assert_eq!(sandbox.pending(), before);
 }
+
+#[test]
+fn the_person_can_keep_both_sides_of_a_conflict() {
+    let (general, exception) = ("Never add comments.", "Always add comments to public functions.");
+    for (installed, statuses) in [(true, ["approved"; 2]), (false, ["pending", "approved"])] {
+        let sandbox = Sandbox::new();
+        let first = sandbox.stage_rule(1, general);
+        if installed {
+            sandbox.json(&["approve", &first]);
+        }
+        sandbox.json(&["approve", &sandbox.stage_rule(2, exception), "--keep-both"]);
+        assert_eq!(field(&sandbox.json(&["list", "--all"]), "status"), statuses);
+    }
+}
+
+#[test]
+fn a_reversal_retires_a_rule_that_was_approved_for_one_agent_after_another() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&["approve", &sandbox.stage_rule(1, PNPM)]);
+    let report = sandbox.reflect_on_codex(&sandbox.chat(2).turn(PNPM));
+    sandbox.json(&["approve", report["staged"][0].as_str().unwrap()]);
+    sandbox.json(&["approve", &sandbox.stage_rule(3, NPM)]);
+    for file in ["shop/CLAUDE.md", "shop/AGENTS.md"].map(|file| sandbox.read(file)) {
+        assert!(file.contains(NPM) && !file.contains(PNPM), "{file}");
+    }
+}
+
+#[test]
+fn a_repeat_brings_out_the_conflict_that_it_runs_into() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&["approve", &sandbox.stage_rule(1, PNPM)]);
+    let id = sandbox.stage(&[sandbox.chat_in("blog", 2).turn(NPM)]);
+    sandbox.say(3, NPM);
+    assert_eq!(sandbox.json(&["show", &id])["conflict"]["text"], PNPM);
+
+    sandbox.json(&["approve", &id, "--keep-both"]);
+    let reason = field(&sandbox.say(4, PNPM)["dropped"], "reason").remove(0);
+    assert!(reason.contains(&format!("`retire {id}`")), "{reason}");
+}

@@ -24,6 +24,14 @@ fn a_rewording_adds_evidence_and_a_second_project_widens_the_scope() {
 }
 
 #[test]
+fn an_instruction_that_asks_for_more_is_not_swallowed() {
+    let sandbox = Sandbox::new();
+    sandbox.stage_rule(1, "Always run the tests before you commit.");
+    sandbox.stage_rule(2, "Always run the tests and the linter before you commit.");
+    assert_eq!(sandbox.pending().len(), 2);
+}
+
+#[test]
 fn what_anyones_files_say_is_already_known() {
     let sandbox = Sandbox::new();
     sandbox.write(

@@ -73,7 +73,8 @@ fn a_scan_takes_no_repeat_from_an_agent_that_lacks_the_lesson() {
 #[test]
 fn an_agent_that_loads_the_same_file_has_the_lesson() {
     let sandbox = with_rule(&["--to", "opencode"]);
-    assert_eq!(sandbox.reflect_on_codex(&sandbox.chat(2).turn(PNPM))["staged"], json!([]));
+    assert_eq!(sandbox.reflect_on_codex(&sandbox.chat(99).turn(PNPM))["staged"], json!([]));
+    assert_eq!(sandbox.json(&["impact"])["lessons"][0]["recurrence"]["after"]["occurrences"], 1);
 }
 
 #[test]
@@ -84,4 +85,23 @@ fn the_persons_own_file_is_named_when_the_agent_does_not_load_it() {
     assert!(reason(1).ends_with("says it, but claude-code does not load that"));
     sandbox.write("shop/CLAUDE.md", "@AGENTS.md\n");
     assert!(reason(2).ends_with("says it"));
+}
+
+#[test]
+fn retiring_a_needless_copy_does_not_block_the_lesson() {
+    let sandbox = Sandbox::new();
+    let first = sandbox.stage_rule(1, PNPM);
+    sandbox.json(&["approve", &first]);
+    sandbox.json(&["approve", &sandbox.stage(&[sandbox.chat_in("blog", 2).turn(PNPM)])]);
+    sandbox.json(&["retire", &first]);
+    sandbox.reflect_on_codex(&sandbox.chat(3).turn(PNPM));
+    assert_eq!(sandbox.pending()[0]["hosts"], json!(["codex"]));
+}
+
+#[test]
+fn a_personal_skill_is_not_edited_for_sharing_a_name_with_a_projects() {
+    let sandbox = Sandbox::new();
+    let skill = "---\nname: make-gen-migrate\ndescription: Publish the blog\n---\nRun hugo.\n";
+    sandbox.write(".agents/skills/make-gen-migrate/SKILL.md", skill);
+    assert_eq!(sandbox.json(&["show", &sandbox.stage_skill()])["diff"], json!(null));
 }

@@ -9,7 +9,7 @@ use hermes_core::group::{Nomination, Signal};
 use hermes_core::lesson::{Place, Quote};
 use hermes_core::text::{clean, headline};
 use hermes_llm::{Prompt, Provider, reply_schema};
-use hermes_staging::{Error, Mark, Record, Status};
+use hermes_staging::{Error, Mark, Record};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -193,8 +193,7 @@ impl Analysis<'_> {
             .rev()
             .map(|(_, nomination)| nomination.topic)
             .filter(|topic| listed.insert(topic.clone()));
-        let mut installed = self.store.records_with(Status::Approved)?;
-        installed.retain(Record::is_in_force);
+        let installed = self.store.in_force(&self.engine.settings.folders)?;
         let context = Rc::new(Context { topics: topics.take(MAX_LISTED).collect(), installed });
         let overhead = ScanJob { rounds: Vec::new(), context: context.clone() }.estimate();
 

@@ -5,7 +5,7 @@ mod skills;
 
 use hermes_core::round::Millis;
 use hermes_core::text::counted;
-use hermes_staging::{Record, Status};
+use hermes_staging::Record;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -51,8 +51,7 @@ impl Engine {
             .map(|skipped| format!("{}: {}", skipped.path.display(), skipped.reason));
         let warnings = skipped.chain(read.warnings).collect();
         self.with_queue(|store, _| {
-            let mut records = store.records_with(Status::Approved)?;
-            records.retain(Record::is_in_force);
+            let records = store.in_force(&self.settings.folders)?;
             let (lessons, skills) = (lessons(store, &records)?, self.skills(store, &records)?);
             Ok(Impact {
                 advice: advice(&lessons, &skills),
