@@ -39,6 +39,8 @@ pub struct Request {
     pub cancel: CancellationToken,
     /// Is told how far the run has come, from several threads at once and so not always in order.
     pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// Leave out Hermes Agent's other profiles, which may be meant for other providers.
+    pub(crate) own_profile: bool,
 }
 
 impl Request {

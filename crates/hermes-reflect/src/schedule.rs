@@ -1,8 +1,11 @@
 //! The weekly batch.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use hermes_core::Host;
 use hermes_core::round::Millis;
-use hermes_staging::{Lock, Store};
+use hermes_staging::{HostFolders, Lock, Store};
 use jiff::Timestamp;
 
 use crate::{Engine, Error, Report, Request};
@@ -11,13 +14,27 @@ pub(crate) const HOUR: Millis = 3_600_000;
 pub(crate) const DAY: Millis = 24 * HOUR;
 const WEEK: Millis = 7 * DAY;
 
-fn due_key(host: Host) -> String {
-    format!("batch due {host}")
-}
+/// What has a week of its own: an agent, or one of Hermes Agent's profiles.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Schedule(String);
 
-/// When a weekly batch with a model was last asked for.
-fn model_key(host: Host) -> String {
-    format!("batch with a model asked {host}")
+impl Schedule {
+    fn of(host: Host, hermes_home: &Path) -> Self {
+        let is_profile = hermes_home.parent().is_some_and(|parent| parent.ends_with("profiles"));
+        match hermes_home.file_name().filter(|_| host == Host::Hermes && is_profile) {
+            Some(profile) => Self(format!("{host}/{}", profile.display())),
+            None => Self(host.to_string()),
+        }
+    }
+
+    fn due_key(&self) -> String {
+        format!("batch due {}", self.0)
+    }
+
+    /// When a weekly batch with a model was last asked for.
+    fn model_key(&self) -> String {
+        format!("batch with a model asked {}", self.0)
+    }
 }
 
 impl Engine {
@@ -27,20 +44,23 @@ impl Engine {
         if !self.settings.config.batch.weekly {
             return Ok(false);
         }
+        let schedule = Schedule::of(host, &self.settings.folders.hermes);
         let (store, now) =
             (Store::open(&self.settings.home)?, self.settings.now().as_millisecond());
-        if self.has_model() && store.time(&model_key(host))?.is_none_or(|asked| now - asked > DAY) {
-            store.set_time(&model_key(host), now)?;
+        if self.has_model()
+            && store.time(&schedule.model_key())?.is_none_or(|asked| now - asked > DAY)
+        {
+            store.set_time(&schedule.model_key(), now)?;
         }
-        match store.time(&due_key(host))? {
+        match store.time(&schedule.due_key())? {
             Some(due) if due <= now + WEEK + DAY => Ok(due <= now),
             // Never asked, or set by a clock that was wrong.
-            _ => Ok(store.set_time(&due_key(host), now + WEEK).map(|()| false)?),
+            _ => Ok(store.set_time(&schedule.due_key(), now + WEEK).map(|()| false)?),
         }
     }
 
     /// Runs a host's weekly batch if it is due and no other process has taken it. It reads that
-    /// host's history alone, unless `other_hosts` is on.
+    /// host's history alone, and of Hermes Agent the active profile's, unless `other_hosts` is on.
     pub fn batch_if_due(&self, host: Host, request: &Request) -> Result<Option<Report>, Error> {
         if !self.is_batch_due(host)? {
             return Ok(None);
@@ -53,13 +73,15 @@ impl Engine {
             return Ok(None);
         }
         // A batch that fails or is killed is tried again tomorrow, not at every start.
+        let schedule = Schedule::of(host, &self.settings.folders.hermes);
         let (store, now) =
             (Store::open(&self.settings.home)?, self.settings.now().as_millisecond());
-        store.set_time(&due_key(host), now + DAY)?;
-        let hosts = if self.settings.config.batch.other_hosts { Vec::new() } else { vec![host] };
-        let report = self.batch(&Request { hosts, ..request.clone() })?;
+        store.set_time(&schedule.due_key(), now + DAY)?;
+        let alone = !self.settings.config.batch.other_hosts;
+        let hosts = if alone { vec![host] } else { Vec::new() };
+        let report = self.batch(&Request { hosts, own_profile: alone, ..request.clone() })?;
         if report.interrupted {
-            store.set_time(&due_key(host), now)?;
+            store.set_time(&schedule.due_key(), now)?;
         }
         Ok(Some(report))
     }
@@ -81,13 +103,18 @@ impl Engine {
         }
         let now = self.settings.now().as_millisecond();
         let hosts = if request.hosts.is_empty() { Host::ALL } else { &request.hosts };
+        let folders = &self.settings.folders;
+        let homes =
+            if request.own_profile { vec![folders.hermes.clone()] } else { folders.hermes_homes() };
         Ok(store.atomically(|| {
-            for &host in hosts {
+            for schedule in schedules(hosts, &homes) {
                 // Otherwise an offline cron job would keep a plugin's batch from ever coming due.
                 let awaits_model = report.model.name.is_none()
-                    && store.time(&model_key(host))?.is_some_and(|asked| now - asked < 4 * WEEK);
+                    && store
+                        .time(&schedule.model_key())?
+                        .is_some_and(|asked| now - asked < 4 * WEEK);
                 if !awaits_model {
-                    store.set_time(&due_key(host), now + WEEK)?;
+                    store.set_time(&schedule.due_key(), now + WEEK)?;
                 }
             }
             Ok(())
@@ -95,9 +122,19 @@ impl Engine {
     }
 }
 
+fn schedules(hosts: &[Host], hermes_homes: &[PathBuf]) -> BTreeSet<Schedule> {
+    hosts
+        .iter()
+        .flat_map(|host| hermes_homes.iter().map(|home| Schedule::of(*host, home)))
+        .collect()
+}
+
 /// When the next weekly batch is due: the earliest among the hosts.
-pub(crate) fn next_batch(store: &Store) -> Result<Option<Timestamp>, hermes_staging::Error> {
-    let times: Result<Vec<_>, _> =
-        Host::ALL.iter().map(|host| store.time(&due_key(*host))).collect();
+pub(crate) fn next_batch(
+    store: &Store,
+    folders: &HostFolders,
+) -> Result<Option<Timestamp>, hermes_staging::Error> {
+    let all = schedules(Host::ALL, &folders.hermes_homes());
+    let times: Result<Vec<_>, _> = all.iter().map(|each| store.time(&each.due_key())).collect();
     Ok(times?.into_iter().flatten().min().and_then(|due| Timestamp::from_millisecond(due).ok()))
 }

@@ -111,7 +111,7 @@ impl Engine {
                         lessons,
                     })
                     .collect(),
-                next_batch: schedule::next_batch(store)?
+                next_batch: schedule::next_batch(store, &self.settings.folders)?
                     .filter(|_| self.settings.config.batch.weekly),
             })
         })

@@ -245,6 +245,39 @@ fn the_weekly_batch_starts_after_a_week_and_runs_in_one_process() {
 }
 
 #[test]
+fn each_hermes_profile_has_a_week_of_its_own_and_reads_only_itself() {
+    let mut sandbox = Sandbox::new();
+    let homes = ["~/.hermes/profiles/work", "~/.hermes"];
+    sandbox.chat(1).chores(1).add_to_hermes(&sandbox.home.join(".hermes/profiles/work/state.db"));
+    for home in [".hermes", ".hermes/profiles/clone"] {
+        sandbox.chat(2).chores(2).add_to_hermes(&sandbox.home.join(home).join("state.db"));
+    }
+    let mut weekly = |now| {
+        homes.map(|home| {
+            sandbox.variables.insert("HERMES_HOME", home.into());
+            let report = engine(&sandbox, now).batch_if_due(Host::Hermes, &Request::default());
+            report.unwrap().map(|report| report.rounds.total)
+        })
+    };
+    assert_eq!(weekly("2026-06-01"), [None, None]);
+    assert_eq!(weekly("2026-06-08"), [Some(1), Some(2)]);
+}
+
+#[test]
+fn reflecting_on_a_branch_takes_in_what_it_began_with() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.home.join(".hermes/state.db");
+    sandbox.chat(1).turn("Always pin versions.").add_to_hermes(&database);
+    sandbox.chat(2).turn("Always run ruff.").add_to_hermes(&database);
+    let db = sandbox.chat(3).chores(1).add_to_hermes(&database);
+    db.execute(r#"UPDATE sessions SET parent_session_id = 's1', model_config = '{"_branched_from": "s1"}' WHERE id = 's3'"#, []).unwrap();
+    let mut request = Request::default();
+    request.session = Some("s3".into());
+    engine(&sandbox, "2026-06-01").reflect(&request).unwrap();
+    assert_eq!(sandbox.texts(), ["Always pin versions."]);
+}
+
+#[test]
 fn a_partial_or_offline_batch_does_not_put_off_the_models() {
     let sandbox = Sandbox::new();
     let next_after = |flags: &[&str]| {

@@ -1,6 +1,6 @@
 //! Which sessions a run looks at.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -10,6 +10,7 @@ use hermes_core::round::{Author, Millis, Session};
 use hermes_llm::SCRATCH_FOLDER_PREFIX;
 
 use super::Purpose;
+use crate::history::Source;
 use crate::project::{project_root, real_path};
 use crate::schedule::{DAY, HOUR};
 use crate::{Request, Settings};
@@ -42,6 +43,10 @@ pub(super) struct Choice<'a> {
     pub trusts_file_times: bool,
     idle: Option<Millis>,
     whereabouts: Mutex<HashMap<String, Whereabouts>>,
+    /// The session that was asked for, and those whose rounds it began with.
+    line: HashSet<String>,
+    /// Sessions of other Hermes Agent profiles, of which this run's model sees nothing.
+    withheld: HashSet<String>,
 }
 
 /// What the file system says about a session's directory.
@@ -72,7 +77,37 @@ impl<'a> Choice<'a> {
             trusts_file_times: here && request.since.is_none(),
             idle: (purpose == Purpose::Batch && hours > 0).then_some(Millis::from(hours) * HOUR),
             whereabouts: Mutex::default(),
+            line: request.session.iter().cloned().collect(),
+            withheld: HashSet::new(),
         }
+    }
+
+    /// Leaves out the sources that are known, without reading them, to hold no chosen session.
+    pub fn narrow(&mut self, sources: &mut Vec<Source>) {
+        let mut next = self.request.session.as_deref();
+        while let Some(id) = next {
+            let source = sources.iter().find(|source| source.session_id() == Some(id));
+            next = source.and_then(Source::copied_from).filter(|id| self.line.insert((*id).into()));
+        }
+        if self.request.own_profile || self.request.session.is_some() {
+            let home = &self.settings.folders.hermes;
+            let is_foreign = |source: &mut Source| {
+                source.is_of_another_profile(home)
+                    && source.session_id().is_none_or(|id| !self.line.contains(id))
+            };
+            let foreign = sources.extract_if(.., is_foreign);
+            self.withheld =
+                foreign.filter_map(|source| Some(source.session_id()?.into())).collect();
+            // A cloned profile has the same sessions as its original.
+            for own in sources.iter().filter_map(Source::session_id) {
+                self.withheld.remove(own);
+            }
+        }
+        sources.retain(|source| source.session_id().is_none_or(|id| self.has_session(id)));
+    }
+
+    fn has_session(&self, id: &str) -> bool {
+        self.line.is_empty() || self.line.contains(id)
     }
 
     fn whereabouts(&self, session: &Session) -> Option<Whereabouts> {
@@ -94,8 +129,7 @@ impl<'a> Choice<'a> {
 
     /// The verdict as far as it does not depend on when the session ended.
     pub fn at_start(&self, session: &Session) -> Verdict {
-        let (request, whereabouts) = (self.request, self.whereabouts(session));
-        let (directory, root) = whereabouts.map_or((None, None), |found| {
+        let (directory, root) = self.whereabouts(session).map_or((None, None), |found| {
             (Some(found.real_path), found.project.map(PathBuf::from))
         });
         let ours = session.author == Author::Reflection
@@ -113,7 +147,7 @@ impl<'a> Choice<'a> {
             })
         };
         let wanted = self.has_host(session.host)
-            && request.session.as_ref().is_none_or(|id| *id == session.id)
+            && self.has_session(&session.id)
             && self.project.as_ref().is_none_or(in_project);
         match &session.author {
             _ if ours || !wanted => Verdict::Unwanted,
@@ -139,6 +173,7 @@ impl<'a> Choice<'a> {
     /// Whether this run's model may see what an earlier run kept from a place.
     pub fn may_send(&self, place: &Place) -> bool {
         self.has_host(place.host)
+            && !self.withheld.contains(&place.session)
             && !place.project.as_ref().is_some_and(|root| self.is_excluded(Path::new(root)))
     }
 

@@ -43,7 +43,7 @@ struct Owing<'a> {
 pub(super) fn read(
     engine: &Engine,
     request: &Request,
-    choice: &Choice,
+    choice: &mut Choice,
     store: &Store,
     (mark, budget): (Mark, u64),
     report: &mut Report,
@@ -95,7 +95,7 @@ pub(super) fn read(
 fn find_sources(
     engine: &Engine,
     request: &Request,
-    choice: &Choice,
+    choice: &mut Choice,
     driver: &dyn HostDb,
     report: &mut Report,
 ) -> Vec<Source> {
@@ -106,16 +106,13 @@ fn find_sources(
         finder.host(host, &engine.settings.folders);
     }
     report.skipped = finder.skipped;
+    choice.narrow(&mut finder.sources);
     finder.sources.retain(|source| {
-        let other_session = source
-            .session_id()
-            .zip(request.session.as_deref())
-            .is_some_and(|(own, wanted)| own != wanted);
         let is_old = || {
             source.session_id().is_none()
                 && modified(source).is_some_and(|time| Some(time) < choice.since)
         };
-        !(other_session || (choice.trusts_file_times && is_old()))
+        !(choice.trusts_file_times && is_old())
     });
     finder.sources
 }

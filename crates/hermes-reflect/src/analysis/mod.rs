@@ -79,8 +79,9 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     let budget = request.budget.unwrap_or(settings.config.budget);
     let mut report = Report::default();
     report.model.name = provider.as_ref().map(|provider| provider.name());
-    let choice = Choice::new(settings, request, purpose);
-    let mut backlog = intake::read(engine, request, &choice, &store, (mark, budget), &mut report)?;
+    let mut choice = Choice::new(settings, request, purpose);
+    let mut backlog =
+        intake::read(engine, request, &mut choice, &store, (mark, budget), &mut report)?;
     if purpose == Purpose::Observe {
         return Ok(report);
     }

@@ -100,6 +100,10 @@ impl Stored {
         &self.session.id
     }
 
+    pub fn copied_from(&self) -> Option<&str> {
+        self.session.copied_from()
+    }
+
     pub fn read(&self, driver: &dyn HostDb, path: &Path, sink: &mut Sink) -> Result<(), String> {
         let db = Database { driver, path };
         let rows = self.rows(db, self.id(), sink)?;

@@ -82,6 +82,21 @@ fn file_stamp(path: &Path) -> Option<String> {
 }
 
 impl Source {
+    /// For a session in a Hermes Agent database, the one that it branches from or continues.
+    pub fn copied_from(&self) -> Option<&str> {
+        match &self.kind {
+            SourceKind::HermesDb(stored) => stored.copied_from(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a session of a Hermes Agent home other than this one.
+    pub fn is_of_another_profile(&self, home: &Path) -> bool {
+        matches!(self.kind, SourceKind::HermesDb(_))
+            && !self.named
+            && self.path.parent() != Some(home)
+    }
+
     /// The id of its only session, where that is known without reading it.
     pub fn session_id(&self) -> Option<&str> {
         match &self.kind {
