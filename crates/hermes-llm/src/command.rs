@@ -69,6 +69,21 @@ impl CommandProvider {
         Ok(Self { program, arguments: arguments.to_vec(), timeout })
     }
 
+    /// Finds the program, given the value of `PATH`.
+    pub fn locate(&self, search_path: &str) -> Result<PathBuf, ProviderError> {
+        let mut in_folders =
+            std::env::split_paths(search_path).map(|folder| folder.join(&self.program));
+        let exists = |path: &PathBuf| {
+            path.is_file() || (cfg!(windows) && path.with_extension("exe").is_file())
+        };
+        in_folders.find(exists).ok_or_else(|| {
+            ProviderError::Setup(format!(
+                "the model command `{}` is not there; no shell runs it, so give a name on PATH or a full path",
+                self.program.display()
+            ))
+        })
+    }
+
     fn spawn(&self, folder: &std::path::Path) -> io::Result<Child> {
         let mut command = Command::new(&self.program);
         command
@@ -115,7 +130,10 @@ impl Provider for CommandProvider {
         })?;
         let input = format!("{}\n\n{}\n", request.system, request.user);
         match tokio::time::timeout(self.timeout, converse(child, &input)).await {
-            Ok(Ok(output)) if output.status.success() => Ok(Reply::new(output.stdout)),
+            // A wrapper that ends in a pipe exits with 0 whatever happened.
+            Ok(Ok(output)) if output.status.success() && !output.stdout.trim().is_empty() => {
+                Ok(Reply::new(output.stdout))
+            }
             Ok(Ok(output)) => Err(self.explain(&output)),
             Ok(Err(error)) => {
                 Err(ProviderError::Failed(format!("`{program}` was stopped: {error}")))

@@ -96,6 +96,11 @@ pub mod internal {
         Ok(engine.provider()?.map(|provider| provider.name()))
     }
 
+    /// Why the model's command cannot be started.
+    pub fn missing_command(settings: &crate::Settings) -> Option<String> {
+        settings.model.missing_command(&settings.variables)
+    }
+
     /// Checks `state.db` without changing it.
     pub fn check_store(settings: &crate::Settings) -> Result<(), crate::Error> {
         Ok(hermes_staging::Store::check(&settings.home)?)

@@ -99,6 +99,15 @@ impl ModelSettings {
         Arc::new(TimeLimited { lent, limit: self.timeout() })
     }
 
+    /// Why the named command cannot be started, if that is plain without starting it.
+    pub(crate) fn missing_command(&self, variables: &BTreeMap<String, String>) -> Option<String> {
+        let line = self.command.as_ref().or(self.name.as_ref());
+        let line = line.filter(|_| self.kind() == ProviderKind::Command)?;
+        let search = variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        let command = CommandProvider::new(line, self.timeout()).ok()?;
+        command.locate(search.map_or("", |(_, folders)| folders)).err().map(|e| e.to_string())
+    }
+
     pub(crate) fn provider(
         &self,
         variables: &BTreeMap<String, String>,

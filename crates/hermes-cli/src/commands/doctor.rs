@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use hermes_core::text::counted;
 use hermes_openspec::skills::SkillSet;
-use hermes_reflect::internal::{HostSurvey, check_store, model_name, survey};
+use hermes_reflect::internal::{HostSurvey, check_store, missing_command, model_name, survey};
 use serde::Serialize;
 
 use crate::render::{Text, Tone, joined};
@@ -29,6 +29,7 @@ pub(super) fn run(lent: &Lent, terminal: &Terminal) -> Result<(), Failure> {
     let describe = |error: hermes_reflect::Error| format!("{error}. {}", error.hint());
     let (model, mut problems) = model_name(&engine)
         .map_or_else(|error| (None, vec![describe(error)]), |name| (name, Vec::new()));
+    problems.extend(missing_command(settings));
     problems.extend(check_store(settings).err().map(describe));
     problems.extend(
         hosts

@@ -480,3 +480,16 @@ fn a_secret_given_to_a_command_is_not_sent() {
     let prompts = sandbox.json(&["batch", "--dry-run"])["prompts"].to_string();
     assert!(prompts.contains("docker login") && !prompts.contains(&secret), "{prompts}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_command_that_is_missing_or_silent_is_named() {
+    let mut sandbox = Sandbox::new();
+    sandbox.variables.insert("PATH", "/usr/bin:/bin".into());
+    sandbox.save(&sandbox.chat(1).chores(1));
+    sandbox.configure("[model]\ncommand = 'no-such-agent -p'");
+    assert!(sandbox.run(&["doctor"]).fails_with("1 problem").stdout.contains("is not there"));
+    sandbox.configure("[model]\ncommand = \"sh -c 'echo not logged in >&2'\"");
+    sandbox.run(&["doctor"]).ok();
+    sandbox.run(&["batch"]).fails_with("not logged in");
+}
