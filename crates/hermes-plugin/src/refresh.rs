@@ -3,15 +3,48 @@
 //! A proposal's number is its position among all that were ever made. It never changes, so
 //! `keep 3` means what the person read, whatever has happened to the queue since.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
 use hermes_cli::render;
-use hermes_reflect::{Approval, Engine, Proposal, Status};
+use hermes_reflect::{Approval, Engine, Host, Proposal, Scope, Status};
 
 use crate::Failure;
 
 const WIDTH: usize = 88;
 
 const USAGE: &str = "Type /skill-refresh and then: show N, keep N... [--scope project|local|user] [--to HOST], \
-    delete N... [reason], rate N 1-5, merge N N..., or undo.";
+    delete N...[: reason], rate N 1-5, merge N N..., or undo.";
+
+const SEPARATORS: [char; 3] = [',', '，', '、'];
+
+/// Whom each proposal was for when this process last showed it, by its file. A batch in the
+/// background can widen that.
+static SHOWN: Mutex<BTreeMap<PathBuf, (Scope, Vec<Host>)>> = Mutex::new(BTreeMap::new());
+
+/// Notes a proposal as shown. True if it was for someone else the time before.
+fn note_shown(proposal: &Proposal) -> bool {
+    let reach = (proposal.scope, proposal.hosts.clone());
+    let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    shown.insert(proposal.path.clone(), reach.clone()).is_some_and(|before| before != reach)
+}
+
+/// The names that open a command's arguments, and the reason after them or after a colon.
+fn names_and_reason(mut rest: &str, is_name: impl Fn(&str) -> bool) -> (Vec<&str>, &str) {
+    let is_gap = |c: char| c.is_whitespace() || SEPARATORS.contains(&c);
+    let mut names = Vec::new();
+    loop {
+        rest = rest.trim_start_matches(is_gap);
+        let (word, after) =
+            rest.split_at(rest.find(|c| is_gap(c) || c == ':' || c == '：').unwrap_or(rest.len()));
+        if word.is_empty() || !is_name(word) {
+            return (names, rest.trim_start_matches([':', '：']).trim_start_matches("--reason"));
+        }
+        names.push(word);
+        rest = after;
+    }
+}
 
 fn usage(message: impl Into<String>) -> Failure {
     Failure::new("usage", message, USAGE)
@@ -31,17 +64,17 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
             .ok_or_else(|| usage(format!("There is no proposal {word}")))
     };
     let ids_of = |words: &[&str]| {
-        let names = words
-            .iter()
-            .flat_map(|word| word.split([',', '，', '、']))
-            .filter(|name| !name.is_empty());
+        let names =
+            words.iter().flat_map(|word| word.split(SEPARATORS)).filter(|name| !name.is_empty());
         names.map(id_of).collect::<Result<Vec<_>, _>>()
     };
     let decision = match words.as_slice() {
         [] | ["list"] | ["show"] => return Ok(list(engine, &all)?),
         ["help"] => return Ok(USAGE.to_owned()),
         ["show", word] => {
-            return Ok(render::proposal(&engine.show(&id_of(word)?)?, WIDTH).to_string());
+            let proposal = engine.show(&id_of(word)?)?;
+            note_shown(&proposal);
+            return Ok(render::proposal(&proposal, WIDTH).to_string());
         }
         [word] if id_of(word).is_ok() => return run(engine, &format!("show {word}"), false),
         _ if !may_decide => {
@@ -51,15 +84,28 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
             let (names, options) = rest.split_at(
                 rest.iter().position(|word| word.starts_with("--")).unwrap_or(rest.len()),
             );
-            engine.approve(&ids_of(names)?, &approval(options)?)?
+            let (ids, approval) = (ids_of(names)?, approval(options)?);
+            let chosen = all.iter().filter(|p| ids.contains(&p.id) && p.status.is_staged());
+            let changed: Vec<String> = chosen
+                .filter(|proposal| note_shown(proposal))
+                .map(|proposal| render::proposal(proposal, WIDTH).to_string())
+                .collect();
+            if !changed.is_empty() && (approval.scope.is_none() || approval.hosts.is_empty()) {
+                return Ok(format!(
+                    "Nothing was installed: new evidence has changed where this goes. \
+                    Read it, then type the command again.\n\n{}",
+                    changed.join("\n")
+                ));
+            }
+            engine.approve(&ids, &approval)?
         }
         ["delete" | "reject", rest @ ..] => {
-            let is_name = |word: &&&str| {
-                word.chars().all(|c| c.is_ascii_digit() || ",#，、".contains(c))
-                    || id_of(word).is_ok()
+            let is_name = |word: &str| {
+                word.chars().all(|c| c.is_ascii_digit() || c == '#') || id_of(word).is_ok()
             };
-            let (names, reason) = rest.split_at(rest.iter().take_while(is_name).count());
-            engine.reject(&ids_of(names)?, Some(reason.join(" ").trim_start_matches("--reason")))?
+            let rest = rest.join(" ");
+            let (names, reason) = names_and_reason(&rest, is_name);
+            engine.reject(&ids_of(&names)?, Some(reason))?
         }
         ["rate", word, rating] => engine.rate(&id_of(word)?, rating.parse().unwrap_or_default())?,
         ["merge", names @ ..] => engine.merge(&ids_of(names)?)?,
@@ -68,6 +114,10 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
         _ => return Err(usage(format!("`{}` is not understood", words.join(" ")))),
     };
     let mut text = render::decision(&decision, words[0] == "undo").to_string();
+    // People chose by number, and an id alone would not show them a slip.
+    for (index, proposal) in all.iter().enumerate().filter(|(_, p)| decision.ids.contains(&p.id)) {
+        text = format!("{}\n  [{}] {}", text.trim_end(), index + 1, proposal.title);
+    }
     if words[0] != "undo" && decision.action == "approve" {
         text.push_str("\nA session that is already open may not load it until it is restarted.");
     }
@@ -86,7 +136,7 @@ fn approval(options: &[&str]) -> Result<Approval, Failure> {
                 value()?
                     .split(',')
                     .map(str::parse)
-                    .collect::<Result<Vec<hermes_reflect::Host>, _>>()
+                    .collect::<Result<Vec<Host>, _>>()
                     .map_err(unknown)?,
             ),
             "--dir" => approval.directory = Some(value()?.into()),
@@ -115,6 +165,7 @@ fn list(engine: &Engine, all: &[Proposal]) -> Result<String, hermes_reflect::Err
             .iter()
             .position(|other| other.id == proposal.id)
             .map_or(proposal.id.clone(), |at| (at + 1).to_string());
+        note_shown(proposal);
         let warning = if proposal.warnings.is_empty() { "" } else { " · has a warning" };
         lines.push(format!(
             "  [{number}] {}\n      {}{warning}",

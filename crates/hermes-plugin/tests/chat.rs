@@ -32,5 +32,34 @@ fn numbers_stay_put_and_only_a_typed_command_decides() {
     assert_eq!(pending(), 3);
     review("undo", true);
     assert_eq!(pending(), 4);
+    assert!(review("delete 4: 5 spaces are our style", true).contains("\n  [4] "));
+    assert!(review("4", true).contains("Reason: 5 spaces"));
+    assert!(review("delete 5，太窄了", true).starts_with("Rejected"));
+    assert_eq!(pending(), 2);
     assert_eq!(call("rate", json!({"id": 3}), &lent).unwrap_err().code, "usage");
+}
+
+#[test]
+fn keep_stops_when_the_reach_has_changed_since_it_was_shown() {
+    let home = tempfile::tempdir().unwrap();
+    let variables = [("HOME".to_owned(), home.path().display().to_string())].into();
+    let lent = Lent { variables, directory: home.path().into(), ..Lent::default() };
+    let say_in = |project: &str, day: u8| {
+        let record = |role: &str, text: &str| {
+            json!({"type": role, "uuid": role, "sessionId": project, "cwd": home.path().join(project),
+                "timestamp": format!("2026-03-0{day}T09:00:00Z"), "message": {"role": role, "content": text}})
+        };
+        let path = home.path().join(format!("{project}.jsonl"));
+        let lines = [record("user", "Always pin versions."), record("assistant", "Done.")];
+        std::fs::write(&path, format!("{}\n{}\n", lines[0], lines[1])).unwrap();
+        call("reflect", json!({"paths": [path]}), &lent).unwrap();
+    };
+    let review = |arguments: &str| {
+        call("chat.review", json!({"arguments": arguments, "may_decide": true}), &lent).unwrap()["text"].to_string()
+    };
+    say_in("shop", 1);
+    assert!(review("").contains("project scope"));
+    say_in("blog", 2);
+    assert!(review("keep 1").contains("Nothing was installed"));
+    assert!(review("keep 1").contains("Approved"));
 }
