@@ -142,8 +142,8 @@ impl Queue<'_> {
         let project = project.as_deref();
         let changes = match &record.relation {
             Relation::Edit { .. }
-                if approval.scope.is_some_and(|scope| scope != record.scope)
-                    || !approval.hosts.is_empty() =>
+                if scope != record.scope
+                    || hosts.iter().any(|host| !record.hosts.contains(host)) =>
             {
                 return Err(Error::Usage(
                     "an edit goes to the skill that it edits; approve it without --to and --scope",

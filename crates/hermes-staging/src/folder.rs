@@ -59,8 +59,9 @@ impl Queue<'_> {
     pub(crate) fn read_text(&self, record: &mut Record) -> Result<(), Error> {
         let path = self.text_path(record);
         if record.status == Status::Pending {
-            record.text = files::read_text(&path)
-                .map_err(|error| Error::Unfit { path, cause: error.to_string() })?;
+            let text = files::read_text(&path);
+            record
+                .take_edit(text.map_err(|error| Error::Unfit { path, cause: error.to_string() })?);
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use hermes_core::round::Millis;
 use hermes_core::rules;
 use hermes_core::skill::Skill;
 use hermes_core::terms::Terms;
+use hermes_core::text::{clean, headline, one_line};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
@@ -139,6 +140,20 @@ impl Record {
             Relation::Edit { base, .. } => changed_lines(base, &self.text).1,
             _ if self.is_skill() => Skill::read(&self.text, &self.name).body,
             _ => self.text.trim().to_owned(),
+        }
+    }
+
+    /// Takes the text as a person left it. The title follows, or it might say the opposite.
+    pub(crate) fn take_edit(&mut self, text: String) {
+        let gist = |record: &Self| match record.is_skill() && !record.is_edit() {
+            true => one_line(&Skill::read(&record.text, &record.name).description),
+            false => one_line(&record.lesson()),
+        };
+        let before = gist(self);
+        self.text = text;
+        let after = gist(self);
+        if after != before && !after.is_empty() {
+            self.title = headline(&clean(&after), 100);
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use hermes_core::text::{one_line, printable};
-use hermes_reflect::{Approval, Decision, Engine, Error, Host, Proposal, Scope};
+use hermes_reflect::{Approval, Decision, Engine, Error, Host, Proposal, Scope, Status};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::render::{self, Tone};
@@ -213,7 +213,16 @@ impl<'a> Review<'a> {
             ));
             return;
         }
-        let mut choice = self.choices.get(&id).cloned().unwrap_or_default();
+        let is_stale = self.current().is_some_and(|proposal| proposal.status == Status::Stale);
+        let choice = self.choices.entry(id.clone()).or_default();
+        if is_stale && !std::mem::replace(&mut choice.force, true) {
+            self.refresh(Some(&id));
+            let warning =
+                "Its file has changed since. Press again to apply it to the file as it is.";
+            self.message = Some((Tone::Warning, warning.to_owned()));
+            return;
+        }
+        let mut choice = choice.clone();
         choice.keep_both = keep_both;
         self.decided(self.engine.approve(&[id], &choice), false);
     }

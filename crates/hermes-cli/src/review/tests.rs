@@ -90,3 +90,25 @@ fn an_edit_is_checked_and_an_unseen_one_is_not_approved() {
     press(&mut review, "a");
     assert_eq!(engine.list().unwrap().len(), 6);
 }
+
+#[test]
+fn a_stale_proposal_is_approved_with_a_second_press() {
+    let home = tempfile::tempdir().unwrap();
+    let rules = home.path().join(".claude/CLAUDE.md");
+    std::fs::create_dir(rules.parent().unwrap()).unwrap();
+    std::fs::write(&rules, "Always squash commits.\n").unwrap();
+    let engine = engine(&home);
+    let record = |role: &str, text: &str| serde_json::json!({"type": role, "uuid": role, "sessionId": "s", "message": {"role": role, "content": text}});
+    let (said, transcript) = (record("user", "Never squash commits."), home.path().join("s.jsonl"));
+    std::fs::write(&transcript, format!("{said}\n{}\n", record("assistant", "Done."))).unwrap();
+    engine.reflect(&Request::for_paths([transcript])).unwrap();
+    std::fs::write(&rules, "").unwrap();
+    let mut review = Review::new(&engine).unwrap();
+    review.selected = review.proposals.iter().position(|p| p.status == Status::Stale).unwrap();
+    let id = review.current().unwrap().id.clone();
+
+    press(&mut review, "a");
+    assert_eq!(engine.show(&id).unwrap().status, Status::Stale);
+    press(&mut review, "a");
+    assert_eq!(engine.show(&id).unwrap().status, Status::Approved);
+}

@@ -145,3 +145,12 @@ fn a_rule_deleted_by_hand_is_no_longer_known() {
     assert_eq!(sandbox.json(&["impact"])["lessons"], json!([]));
     sandbox.stage_rule(2, "Always pin versions.");
 }
+
+#[test]
+fn the_title_follows_an_edit() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.stage_rule(1, "Always use pnpm.");
+    sandbox.write(sandbox.pending()[0]["path"].as_str().unwrap(), "Always use bun.\n");
+    sandbox.json(&["approve", &id]);
+    assert_eq!(sandbox.json(&["impact"])["lessons"][0]["title"], "Always use bun.");
+}
