@@ -3,7 +3,7 @@
 
 use hermes_core::redact::redact;
 use hermes_core::skill::Skill;
-use hermes_core::terms::Stance;
+use hermes_core::stance::Stance;
 use hermes_core::{rules, screen, shell, speech};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -18,6 +18,7 @@ pub mod screen;
 pub mod shell;
 pub mod skill;
 pub mod speech;
+pub mod stance;
 pub mod template;
 pub mod terms;
 pub mod text;

@@ -1,6 +1,5 @@
-//! Compares a finding with what is known, and enters it in the queue if it is news.
+//! Enters a finding in the queue, if it is news.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,9 +7,9 @@ use hermes_core::check::Bearing;
 use hermes_core::lesson::{Finding, Scope};
 use hermes_core::redact::redact;
 use hermes_core::screen::{Hazard, screen};
-use hermes_core::terms::Stance;
 use hermes_core::text::{clean, headline};
 
+use crate::compare::{Comparison, claimed, compare};
 use crate::record::{Owed, Record, Relation};
 use crate::repeat::Repeat;
 use crate::{Error, Known, Library, Origin, Queue, Status};
@@ -46,12 +45,6 @@ pub enum Admission {
     Dropped(String),
 }
 
-fn projects_of(finding: &Finding) -> Vec<&str> {
-    let projects: BTreeSet<&str> =
-        finding.evidence.iter().filter_map(|quote| quote.place.project.as_deref()).collect();
-    projects.into_iter().collect()
-}
-
 fn make_safe(finding: &mut Finding) -> Result<(), Hazard> {
     finding.body = redact(&finding.body).replace("\r\n", "\n");
     finding.description = redact(&finding.description).into_owned();
@@ -72,42 +65,8 @@ impl Queue<'_> {
             return Ok(Admission::Dropped(hazard.to_string()));
         }
         let mut record = self.new_record(&finding, batch)?;
-        let (projects, body) = (projects_of(&finding), record.lesson());
-        let (known, stance) = (library.all(&projects), Stance::of(&body));
-        let claimed =
-            |how| claim.as_ref().filter(|(_, bearing, _)| *bearing == how).map(|(item, ..)| item);
-
-        let contradicted = claimed(Bearing::Conflicts).or_else(|| {
-            let is_against = |item: &Known| item.applies_to(&projects) && item.opposes(&stance);
-            known.iter().find(|item| is_live(item) && is_against(item))
-        });
-        let is_same = |item: &&Arc<Known>| {
-            let likeness = item.stance.terms.likeness(&stance.terms);
-            if claim.is_some() {
-                // A claim can be wrong, or one of many like it: the text must be new all the same.
-                let is_opposite = contradicted.is_some_and(|other| other.text == item.text);
-                return !is_opposite && likeness >= 0.9 && item.says(&body, &stance);
-            }
-            let undecided =
-                matches!(item.origin, Origin::Proposal { status, .. } if status.is_undecided());
-            // What only lengthens an undecided proposal a little is that proposal again.
-            let fuller = undecided
-                && !record.is_skill()
-                && likeness >= 0.6
-                && item.stance.is_said_by(&stance)
-                && !stance.adds_to(&item.stance);
-            finding.signatures.iter().any(|signature| item.signatures.contains(signature))
-                || fuller
-                || item.says(&body, &stance)
-        };
-        let mut same: Vec<&Arc<Known>> =
-            claimed(Bearing::Same).into_iter().chain(known.iter().filter(is_same)).collect();
-        // A lesson that its opposite once replaced comes back as a conflict with that.
-        same.retain(|item| {
-            contradicted.is_none()
-                || !matches!(item.origin, Origin::Proposal { status: Status::Retired, .. })
-        });
-        same.sort_by_key(|item| !is_live(item));
+        let known = library.all(&Vec::from_iter(record.projects()));
+        let Comparison { same, contradicted } = compare(&record, claim.as_ref(), &known);
 
         let may_edit = match self.weigh_repeat(&same, &mut record)? {
             Repeat::Settled(admission) => {
@@ -121,7 +80,9 @@ impl Queue<'_> {
         };
         let namesake = known.iter().find(|item| self.is_in_the_way(item, &record));
         // A second skill of one name could not be installed, even to contradict the first.
-        if let Some(item) = claimed(Bearing::Extends).or(namesake).filter(|_| may_edit) {
+        if let Some(item) =
+            claimed(claim.as_ref(), Bearing::Extends).or(namesake).filter(|_| may_edit)
+        {
             let replaces = claim.as_ref().and_then(|(_, _, replaces)| replaces.as_deref());
             self.make_edit(item, replaces, &mut record)?;
         }
@@ -170,12 +131,4 @@ impl Queue<'_> {
         let reason = "taken back, or written into a rules file".to_owned();
         Ok(Some(self.supersede(record, reason)?.title))
     }
-}
-
-/// Whether an item is in force or may come into force.
-fn is_live(item: &Known) -> bool {
-    !matches!(
-        item.origin,
-        Origin::Proposal { status: Status::Rejected | Status::Dismissed | Status::Retired, .. }
-    )
 }

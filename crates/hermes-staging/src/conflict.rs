@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use hermes_core::lesson::{Quote, Scope};
-use hermes_core::terms::{Stance, Terms};
+use hermes_core::stance::Stance;
+use hermes_core::terms::Terms;
 use hermes_core::text::clean;
 
 use crate::journal::{Edit, Entry};

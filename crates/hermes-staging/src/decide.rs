@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hermes_core::skill::Skill;
-use hermes_core::terms::Stance;
+use hermes_core::stance::Stance;
 use hermes_core::text::{clean, headline};
 use serde::Serialize;
 

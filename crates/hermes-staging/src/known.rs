@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use hermes_core::lesson::Scope;
 use hermes_core::skill::{Skill, is_upstream};
-use hermes_core::terms::{Stance, Terms};
+use hermes_core::stance::Stance;
+use hermes_core::terms::Terms;
 use hermes_core::text::one_line;
 use hermes_core::{rules, text};
 

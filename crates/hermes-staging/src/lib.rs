@@ -8,6 +8,7 @@
 mod admit;
 mod approve;
 mod change;
+mod compare;
 mod conflict;
 mod decide;
 mod draft;

@@ -5,7 +5,8 @@ use crate::cues::instructs;
 use crate::excerpt::Role;
 use crate::lesson::Kind;
 use crate::speech::sentences;
-use crate::terms::{Stance, Terms};
+use crate::stance::Stance;
+use crate::terms::Terms;
 use crate::text::pattern;
 
 fn is_order(text: &str) -> bool {

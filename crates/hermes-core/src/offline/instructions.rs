@@ -8,7 +8,7 @@ use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
 use crate::redact::{holds_secret, redact};
 use crate::round::{Round, RoundKey};
 use crate::speech::{commissions_text, is_form, is_mostly_cjk, is_question, passages, sentences};
-use crate::terms::Stance;
+use crate::stance::Stance;
 use crate::text::{fingerprint, headline, legible, one_line, pattern};
 
 /// A longer typed passage is a brief or an article, whose rules are about its own subject.

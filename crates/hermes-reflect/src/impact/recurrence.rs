@@ -6,7 +6,7 @@ use hermes_core::Host;
 use hermes_core::lesson::{Kind, Quote, Speaker};
 use hermes_core::offline::Sighting;
 use hermes_core::round::RoundKey;
-use hermes_core::terms::Stance;
+use hermes_core::stance::Stance;
 use hermes_staging::{Activity, Evidence, Installation, Mark, Record, Store, same_project};
 use jiff::Timestamp;
 use serde::Serialize;
