@@ -33,10 +33,12 @@ pub(crate) fn project_root(directory: &str, user_home: &Path) -> Option<String> 
 
 /// The path with its links resolved, where it exists.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
-    // Windows gives a `\\?\` form that no session records.
-    let resolved = Some(path)
-        .filter(|path| path.is_absolute() && !cfg!(windows))
-        .and_then(|path| path.canonicalize().ok());
+    // Windows would give a `\\?\` form that no session records, so there only `..` is resolved.
+    let resolve = |path: &Path| match cfg!(windows) {
+        true => std::path::absolute(path).ok(),
+        false => path.canonicalize().ok(),
+    };
+    let resolved = Some(path).filter(|path| path.is_absolute()).and_then(resolve);
     resolved.unwrap_or_else(|| path.components().collect())
 }
 
