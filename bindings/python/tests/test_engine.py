@@ -16,31 +16,12 @@ from support.context import Context
 from support.host import PROGRAMS, TIMEOUT_SECONDS, Host
 from support.lessons import CORRECTION, RULE, analyst, write_database
 from support.model import ScriptedModel
+from support.shapes import fits
 
 
 def scripted(prompt: types.Prompt) -> str:
-    assert_shape(prompt, types.Prompt)
+    assert fits(prompt, types.Prompt), prompt
     return analyst(prompt["system"], prompt["user"])
-
-
-def assert_shape(value: typing.Any, shape: typing.Any) -> None:
-    """The declared types are written by hand, so they are checked against what Rust gives."""
-    origin, arguments = typing.get_origin(shape), typing.get_args(shape)
-    if typing.is_typeddict(shape):
-        fields = typing.get_type_hints(shape)
-        assert shape.__required_keys__ <= set(value) <= set(fields), shape
-        for name, field in value.items():
-            assert_shape(field, fields[name])
-    elif origin is list:
-        for item in value:
-            assert_shape(item, arguments[0])
-    elif origin is typing.Literal:
-        assert value in arguments
-    elif type(None) in arguments:
-        if value is not None:
-            assert_shape(value, arguments[0])
-    else:
-        assert isinstance(value, origin or shape)
 
 
 @pytest.fixture
@@ -55,7 +36,7 @@ def test_every_method_gives_what_it_declares(database: Path, inside_host: Host):
     def call(method: str, *arguments: object, **options: object) -> typing.Any:
         called.add(method)
         result = getattr(engine, method)(*arguments, **options)
-        assert_shape(result, typing.get_type_hints(getattr(Engine, method))["return"])
+        assert fits(result, typing.get_type_hints(getattr(Engine, method))["return"]), result
         return result
 
     assert call("rounds", database)[0]["user"] == CORRECTION

@@ -2,13 +2,13 @@
 
 import json
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Any
 
 import pytest
 
 from hermes_reflect import Engine, types
 from support.host import REPOSITORY, Host
+from support.shapes import fits
 
 EXAMPLES = REPOSITORY / "examples"
 NODE = REPOSITORY / "bindings/node"
@@ -29,24 +29,6 @@ def results(inside_host: Host, monkeypatch: pytest.MonkeyPatch) -> list[tuple[st
         ("Impact", engine.impact(EXAMPLES / "later")),
         ("Overview", engine.status()),
     ]
-
-
-def fits(value, declared) -> bool:
-    origin, arguments = get_origin(declared), get_args(declared)
-    if is_typeddict(declared):
-        fields = get_type_hints(declared)
-        return (
-            isinstance(value, dict)
-            and declared.__required_keys__ <= value.keys() <= fields.keys()
-            and all(fits(item, fields[name]) for name, item in value.items())
-        )
-    if origin in (Union, UnionType):
-        return any(fits(value, choice) for choice in arguments)
-    if origin is Literal:
-        return value in arguments
-    if origin is list:
-        return isinstance(value, list) and all(fits(item, arguments[0]) for item in value)
-    return isinstance(value, origin or declared)
 
 
 def test_python_declares_every_field_and_no_other(results):
