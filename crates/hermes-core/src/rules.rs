@@ -76,9 +76,9 @@ fn find_entry(file: &[u8], block: &Block, rule: &str) -> Option<std::ops::Range<
     let line_starts =
         |from: usize| memchr::memchr_iter(b'\n', &inside[from..]).map(move |at| from + at + 1);
     let is_item = |at: usize| matches!(inside[at..], [b'-' | b'*' | b'+', b' ', ..]);
+    let count = words(rule.as_bytes()).count();
     line_starts(block.start).filter(|&start| is_item(start)).find_map(|start| {
         let mut ends = line_starts(start).filter(|&end| !inside[end..].starts_with(b"  "));
-        let count = words(rule.as_bytes()).count();
         let end = ends.find(|&end| is_item(end) || words(&inside[start..end]).count() > count)?;
         words(&inside[start + 1..end]).eq(words(rule.as_bytes())).then_some(start..end)
     })

@@ -88,6 +88,10 @@ impl ModelSettings {
         }
     }
 
+    fn command_line(&self) -> Option<&str> {
+        self.command.as_deref().or(self.name.as_deref())
+    }
+
     fn timeout(&self) -> Duration {
         Duration::from_secs(
             self.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400),
@@ -101,8 +105,7 @@ impl ModelSettings {
 
     /// Why the named command cannot be started, if that is plain without starting it.
     pub(crate) fn missing_command(&self, variables: &BTreeMap<String, String>) -> Option<String> {
-        let line = self.command.as_ref().or(self.name.as_ref());
-        let line = line.filter(|_| self.kind() == ProviderKind::Command)?;
+        let line = self.command_line().filter(|_| self.kind() == ProviderKind::Command)?;
         let search = variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
         let command = CommandProvider::new(line, self.timeout()).ok()?;
         command.locate(search.map_or("", |(_, folders)| folders)).err().map(|e| e.to_string())
@@ -146,7 +149,7 @@ impl ModelSettings {
             ProviderKind::Command => {
                 let unnamed =
                     || Error::usage("no command is named", "Add `--command 'PROGRAM ARGUMENTS'`.");
-                let line = self.command.as_ref().or(self.name.as_ref()).ok_or_else(unnamed)?;
+                let line = self.command_line().ok_or_else(unnamed)?;
                 Arc::new(CommandProvider::new(line, timeout).map_err(unusable)?)
             }
         })

@@ -9,7 +9,7 @@ use hermes_core::redact::redact;
 use hermes_core::screen::{Hazard, screen};
 use hermes_core::text::{clean, headline};
 
-use crate::compare::{Comparison, claimed, compare};
+use crate::compare::{Claim, Comparison, claimed, compare};
 use crate::record::{Owed, Record, Relation};
 use crate::repeat::Repeat;
 use crate::{Error, Known, Library, Origin, Queue, Status};
@@ -19,8 +19,8 @@ use crate::{Error, Known, Library, Origin, Queue, Status};
 pub struct Candidate {
     /// The finding.
     pub finding: Finding,
-    /// The item, the bearing, and the passage of a skill that the finding replaces.
-    pub claim: Option<(Arc<Known>, Bearing, Option<String>)>,
+    /// What the model said.
+    pub claim: Option<Claim>,
 }
 
 /// The run that findings come from.

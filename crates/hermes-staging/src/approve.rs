@@ -136,7 +136,7 @@ impl Queue<'_> {
         }
         let mut notes = Vec::new();
         let project = match record.is_edit() {
-            true => record.project.as_ref().filter(|_| scope != Scope::User).map(PathBuf::from),
+            true => record.proposed_project().map(PathBuf::from),
             false => project_for(record, scope, approval)?,
         };
         let project = project.as_deref();

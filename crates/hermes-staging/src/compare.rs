@@ -7,8 +7,8 @@ use hermes_core::stance::Stance;
 
 use crate::{Known, Origin, Record, Status};
 
-/// What a model said of a finding, as in [`Candidate`](crate::Candidate).
-type Claim = (Arc<Known>, Bearing, Option<String>);
+/// What a model said of a finding: the item, the bearing, and the passage of a skill that it replaces.
+pub type Claim = (Arc<Known>, Bearing, Option<String>);
 
 pub(crate) struct Comparison<'a> {
     /// Those that are or may come into force are first.

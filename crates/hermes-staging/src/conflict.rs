@@ -106,7 +106,7 @@ impl Queue<'_> {
             let mut is_replaced = false;
             for copy in self.installed_copies(&old, record)? {
                 let Some(installed) = &copy.installed else { continue };
-                let project = record.project.clone().filter(|_| record.scope != Scope::User);
+                let project = record.proposed_project();
                 let there = Installation { project, scope: record.scope, ..installed.clone() };
                 if record.replaces(&there, &copy) {
                     // Otherwise agents that share a file would find both rules in it.
@@ -128,8 +128,8 @@ impl Queue<'_> {
         item: &Known,
         admission: Admission,
     ) -> Result<Admission, Error> {
-        match (&admission, self.record_behind(item)?) {
-            (Admission::MoreEvidence(id), _) => {
+        match &admission {
+            Admission::MoreEvidence(id) => {
                 let mut joined = self.store.record(id)?;
                 if joined.relation == Relation::New && self.read_text(&mut joined).is_ok() {
                     let text = joined.text.clone();
@@ -138,9 +138,12 @@ impl Queue<'_> {
                     self.store.save(&Record { text: clean(&joined.text), ..joined }, owed)?;
                 }
             }
-            (Admission::Dropped(reason), Some(other)) if other.is_in_force() => {
-                let hint = format!("{0} contradicts it, and `retire {0}` removes that", other.id);
-                return Ok(Admission::Dropped(format!("{reason}; {hint}")));
+            Admission::Dropped(reason) => {
+                if let Some(other) = self.record_behind(item)?.filter(Record::is_in_force) {
+                    let hint =
+                        format!("{0} contradicts it, and `retire {0}` removes that", other.id);
+                    return Ok(Admission::Dropped(format!("{reason}; {hint}")));
+                }
             }
             _ => {}
         }
@@ -202,10 +205,12 @@ impl Queue<'_> {
             return Ok(Vec::new());
         };
         let stays = |files: String| format!("The text that it contradicts stays in {files}");
-        // A lesson can be missing from a database that was started anew.
-        let Some(old) =
-            self.store.records()?.into_iter().find(|old| proposal.as_ref() == Some(&old.id))
-        else {
+        let old = match proposal.as_ref().map(|id| self.store.record(id)) {
+            // A lesson can be missing from a database that was started anew.
+            Some(Err(Error::NotFound(_))) => None,
+            found => found.transpose()?,
+        };
+        let Some(old) = old else {
             notes.extend(path.iter().map(|path| stays(format!("{}.", path.display()))));
             return Ok(Vec::new());
         };

@@ -13,7 +13,8 @@ use crate::{Error, Known, Origin, Queue, Status, files};
 /// An edit may replace this much of a skill; more is a rewrite.
 const MAX_REPLACED_BYTES: usize = 600;
 
-fn plain(text: &str) -> String {
+/// A skill's text without a byte order mark, with LF line ends.
+pub(crate) fn plain(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
@@ -67,11 +68,12 @@ impl Queue<'_> {
         text: &str,
         project: Option<&Path>,
     ) -> Result<Vec<Change>, Error> {
-        let content = |path: &Path| files::read_text(path).ok().map(|text| plain(&text));
+        let content = files::read_text(path).ok();
         let folder = |path: &Path| path.parent().and_then(Path::file_name).map(ToOwned::to_owned);
         let mut paths: Vec<PathBuf> = vec![path.to_owned()];
         for other in self.folders.skill_files(project) {
-            let is_copy = folder(&other) == folder(path) && content(&other) == content(path);
+            let is_copy =
+                folder(&other) == folder(path) && files::read_text(&other).ok() == content;
             if is_copy && !paths.iter().any(|seen| files::resolve(seen) == files::resolve(&other)) {
                 paths.push(other);
             }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hermes_core::lesson::Scope;
 use hermes_core::skill::{Skill, is_upstream};
 use hermes_core::stance::Stance;
 use hermes_core::terms::Terms;
@@ -78,7 +77,7 @@ impl Known {
     pub(crate) fn of(record: &Record) -> Self {
         let project = match &record.installed {
             Some(installed) => installed.project.clone(),
-            None => record.project.clone().filter(|_| record.scope != Scope::User),
+            None => record.proposed_project(),
         };
         let lines = record.text.lines().filter(|_| record.has_several_rules());
         let rating = record.rating.map(|rating| format!("rated {rating}/5"));

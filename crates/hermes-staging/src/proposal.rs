@@ -9,6 +9,7 @@ use hermes_core::screen::warnings;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::edit::plain;
 use crate::record::{Record, Relation};
 use crate::{Approval, Queue};
 
@@ -157,11 +158,8 @@ impl Queue<'_> {
         let (diff, conflict) = match &record.relation {
             Relation::New => (None, None),
             Relation::Edit { path, base } => {
-                let (name, base) = (path.to_string_lossy(), base.replace("\r\n", "\n"));
-                let diff = similar::TextDiff::from_lines(
-                    base.trim_start_matches('\u{feff}'),
-                    &record.text,
-                );
+                let (name, base) = (path.to_string_lossy(), plain(base));
+                let diff = similar::TextDiff::from_lines(&base, &record.text);
                 (Some(diff.unified_diff().header(&name, &name).to_string()), None)
             }
             Relation::Conflict { text, path, .. } => {

@@ -116,6 +116,11 @@ impl Record {
         !self.is_skill() && self.text.trim().contains('\n')
     }
 
+    /// The project that it is proposed for; `None` at user scope.
+    pub(crate) fn proposed_project(&self) -> Option<String> {
+        self.project.clone().filter(|_| self.scope != Scope::User)
+    }
+
     /// The projects that its evidence comes from.
     pub(crate) fn projects(&self) -> BTreeSet<&str> {
         self.evidence.iter().filter_map(|quote| quote.place.project.as_deref()).collect()

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use hermes_core::Host;
 use hermes_core::lesson::{Quote, Speaker};
 use hermes_core::text::{clean, one_line};
 
-use crate::record::{Installation, Owed, Record, Relation};
+use crate::record::{Installation, Owed, Record};
 use crate::{Admission, Error, Known, Origin, Queue, Status, files};
 
 /// Whether a finding that repeats something is still worth proposing.
@@ -22,7 +23,8 @@ pub(crate) enum Repeat {
 
 /// A place where the lesson is installed.
 enum Holder<'a> {
-    Ours(Box<Record>, Installation),
+    /// With the agents that load it.
+    Ours(Box<Record>, Installation, Vec<Host>),
     Theirs(&'a Known, &'a Path),
 }
 
@@ -30,9 +32,16 @@ impl Holder<'_> {
     fn holds_in(&self, quote: &Quote) -> bool {
         let project = quote.place.project.as_deref();
         match self {
-            Self::Ours(_, installed) => installed.holds_in(project),
+            Self::Ours(_, installed, _) => installed.holds_in(project),
             Self::Theirs(item, _) => item.applies_to(project.as_slice()),
         }
+    }
+
+    fn answers(&self, quote: &Quote) -> bool {
+        let Self::Ours(old, _, readers) = self else { return self.holds_in(quote) };
+        // The person chose where it goes with this evidence before them.
+        let weighed = old.evidence.iter().any(|seen| seen.place.round == quote.place.round);
+        weighed || (self.holds_in(quote) && (old.host_bound || readers.contains(&quote.place.host)))
     }
 }
 
@@ -47,7 +56,10 @@ impl Queue<'_> {
         for item in same {
             match (self.record_behind(item)?, item.origin.path()) {
                 (Some(old), _) => match old.installed.clone().filter(|_| old.is_in_force()) {
-                    Some(installed) => holders.push(Holder::Ours(Box::new(old), installed)),
+                    Some(installed) => {
+                        let readers = self.folders.readers(&installed);
+                        holders.push(Holder::Ours(Box::new(old), installed, readers));
+                    }
                     None => proposals.push(old),
                 },
                 (None, Some(path)) => holders.push(Holder::Theirs(item, path)),
@@ -110,13 +122,12 @@ impl Queue<'_> {
         let by_person = quotes.iter().any(|quote| quote.speaker == Speaker::User);
         let mut open = Vec::new();
         for quote in quotes {
-            let mut answering =
-                holders.iter().filter(|holder| self.answers(holder, quote)).peekable();
+            let mut answering = holders.iter().filter(|holder| holder.answers(quote)).peekable();
             if answering.peek().is_none() {
                 open.push(quote.clone());
             }
             for holder in answering.filter(|_| !by_person || quote.speaker == Speaker::User) {
-                if let Holder::Ours(old, _) = holder {
+                if let Holder::Ours(old, ..) = holder {
                     self.store.add_repeat(&old.id, quote)?;
                 }
             }
@@ -124,22 +135,16 @@ impl Queue<'_> {
         Ok(open)
     }
 
-    fn answers(&self, holder: &Holder, quote: &Quote) -> bool {
-        let Holder::Ours(old, installed) = holder else { return holder.holds_in(quote) };
-        // The person chose where it goes with this evidence before them.
-        let weighed = old.evidence.iter().any(|seen| seen.place.round == quote.place.round);
-        let is_loaded = || self.folders.readers(installed).contains(&quote.place.host);
-        weighed || (holder.holds_in(quote) && (old.host_bound || is_loaded()))
-    }
-
     fn already_known(&self, first: &Holder, holders: &[Holder], new: &Record) -> String {
         let path = match first {
-            Holder::Ours(old, _) => return format!("already known: it is installed as {}", old.id),
+            Holder::Ours(old, ..) => {
+                return format!("already known: it is installed as {}", old.id);
+            }
             Holder::Theirs(_, path) => path.display(),
         };
         let is_told = |host| {
             holders.iter().any(|holder| match holder {
-                Holder::Ours(_, installed) => installed.hosts.contains(&host),
+                Holder::Ours(_, installed, _) => installed.hosts.contains(&host),
                 Holder::Theirs(item, path) => {
                     self.folders.loads(host, path, item.project.as_deref().map(Path::new))
                 }
@@ -163,7 +168,7 @@ fn fit_to_gap(new: &mut Record, holders: &[Holder], open: Vec<Quote>) {
     let holds = |quote| holders.iter().any(|holder| holder.holds_in(quote));
     let only_agents_lack_it = open.iter().all(holds);
     let ours = holders.iter().find_map(|holder| match holder {
-        Holder::Ours(old, installed) => Some((old, installed)),
+        Holder::Ours(old, installed, _) => Some((old, installed)),
         Holder::Theirs(..) => None,
     });
     let Some((old, installed)) = ours else { return };
@@ -172,8 +177,8 @@ fn fit_to_gap(new: &mut Record, holders: &[Holder], open: Vec<Quote>) {
         // The person may have improved the text, before approving it or since.
         let on_disk = installed.paths().into_iter().next().filter(|_| old.is_skill());
         let text = on_disk.and_then(|path| files::read_text(&path).ok());
-        new.text = clean(&text.as_ref().unwrap_or(&old.text).replace("\r\n", "\n"));
-        (new.kind, new.title, new.relation) = (old.kind, old.title.clone(), Relation::New);
+        new.text = clean(text.as_ref().unwrap_or(&old.text));
+        (new.kind, new.title) = (old.kind, old.title.clone());
     }
     if only_agents_lack_it {
         let hosts: BTreeSet<_> = open.iter().map(|quote| quote.place.host.name()).collect();
