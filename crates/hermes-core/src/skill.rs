@@ -169,6 +169,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn what_is_rendered_is_valid(name in "[a-z0-9]{1,9}", description in "x[ -~中]{0,80}") {
             let text = Skill { name: name.clone(), description, body: "Do it.".into() }.render();

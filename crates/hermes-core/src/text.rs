@@ -154,6 +154,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn shortening_respects_characters_and_the_limit(text in ".{0,200}", bytes in 0..300usize) {
             for short in [head(&text, bytes), tail(&text, bytes), head_and_tail(&text, bytes)] {

@@ -134,6 +134,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn a_string_ends_where_it_was_written_to(text in r#"[\\"a\n]{0,200}"#, after in r#"[\\"a]{0,80}"#) {
             let string = json!(text).to_string();

@@ -284,6 +284,7 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn it_reads_what_serde_json_wrote_and_no_part_of_it(value in values(), share in 0.0..1.0) {
             let record = json!({"skipped": value, "raw": value, "text": null});
