@@ -14,6 +14,7 @@ mod offline;
 mod queue;
 mod reach;
 mod reading;
+mod release;
 mod sandbox;
 mod scripted;
 mod state;

@@ -1,4 +1,4 @@
-//! Our own files: shared between processes, damaged, newer, or from the first release.
+//! Our own files: shared between processes, damaged or newer.
 
 use std::fs;
 use std::path::Path;
@@ -109,35 +109,4 @@ fn the_config_is_read_as_editors_save_it_and_mistakes_are_named() {
     }
     sandbox.configure("[batch]\nexlude = []");
     sandbox.run(&["batch"]).fails_with("config.toml: line 2: unknown field `exlude`");
-}
-
-/// `format-1/` is a home as the first release wrote it, with `{HOME}` for the home folder. It is
-/// never regenerated: a later format migrates from it.
-#[test]
-fn a_home_of_format_1_opens_whole() {
-    let sandbox = Sandbox::new();
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/format-1");
-    let home = sandbox.home.to_str().unwrap().replace('\\', "/");
-    let text = |path: &Path| fs::read_to_string(path).unwrap().replace("{HOME}", &home);
-    let files = walkdir::WalkDir::new(fixture.join("home")).into_iter().flatten();
-    for file in files.filter(|file| file.file_type().is_file()) {
-        sandbox.write(file.path().strip_prefix(fixture.join("home")).unwrap(), text(file.path()));
-    }
-    let db = rusqlite::Connection::open(sandbox.state().join("state.db")).unwrap();
-    db.execute_batch(&text(&fixture.join("state.sql"))).unwrap();
-
-    let statuses = ["approved", "approved", "pending", "rejected", "pending", "merged"];
-    assert_eq!(field(&sandbox.json(&["list", "--all"]), "status"), statuses);
-    let status = sandbox.json(&["status"]);
-    assert_eq!((&status["nominations"], &status["runs"][0]["calls"]), (&json!(1), &json!(1)));
-    let history = sandbox.home.join("history").display().to_string();
-    assert_eq!(
-        sandbox.json(&["reflect", &history])["rounds"],
-        json!({"total": 13, "new": 0, "deferred": 0})
-    );
-    assert_eq!(sandbox.json(&["impact"])["lessons"].as_array().unwrap().len(), 2);
-    for _ in 0..4 {
-        sandbox.json(&["undo"]);
-    }
-    assert_eq!((sandbox.pending().len(), sandbox.read("shop/CLAUDE.md")), (6, "# Shop\n".into()));
 }
