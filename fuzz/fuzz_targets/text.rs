@@ -2,9 +2,11 @@
 #![no_main]
 
 use hermes_core::redact::redact;
-use hermes_core::skill::Skill;
-use hermes_core::stance::Stance;
-use hermes_core::{rules, screen, shell, speech};
+use hermes_core::artifact::skill::Skill;
+use hermes_core::text::stance::Stance;
+use hermes_core::artifact::{rules, safety};
+use hermes_core::conversation::speech;
+use hermes_core::shell;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     const RULE: &str = "A rule\nof two lines.";
@@ -17,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let text = String::from_utf8_lossy(bytes);
     rules::entries(&text);
-    let _ = (Skill::parse(&text), Skill::read(&text, "x"), screen::screen(&text), screen::warnings(&text));
+    let _ = (Skill::parse(&text), Skill::read(&text, "x"), safety::check_installable(&text), safety::warnings(&text));
     for command in shell::split(&text).iter().take(4) {
         let _ = (command.head(), command.is_notable(), shell::is_instance(command, command));
     }

@@ -5,12 +5,12 @@
 #[path = "../../crates/hermes-reflect/src/history/records.rs"]
 mod records;
 
-use hermes_core::attempt::attempts;
-use hermes_core::excerpt::Views;
-use hermes_core::lesson::Place;
+use hermes_core::conversation::attempt::attempts;
+use hermes_core::evidence::excerpt::Views;
+use hermes_core::artifact::lesson::Place;
 use hermes_core::offline::{Observer, findings};
-use hermes_core::parse::{Event, Transcript};
-use hermes_core::{Host, cues};
+use hermes_core::transcript::{Event, Transcript};
+use hermes_core::{Host, conversation::cues};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let document = records::document_start(bytes);

@@ -1,18 +1,18 @@
-//! The native half of the npm package: carries JSON between `src/native.ts` and `hermes-plugin`.
+//! The native half of the npm package: carries JSON between `src/native.ts` and `hermes-app`.
 //!
 //! Every export has `catch_unwind`, because a panic that reaches the host aborts it.
 
 // The `napi` macro generates public items that have no documentation.
 #![allow(missing_docs)]
 
-mod lent;
+mod callbacks;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
-use hermes_plugin::Lent;
+use hermes_app::{Package, Surroundings};
 use hermes_reflect::CancellationToken;
 use napi::Env;
 use napi::bindgen_prelude::{Object, ToNapiValue};
@@ -20,21 +20,21 @@ use napi_derive::napi;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::lent::{Complete, JsDatabase, JsModel, Query};
+use crate::callbacks::{Complete, JsDatabase, JsModel, Query};
 
 /// As much as the standalone command has on its main thread; an overflow cannot be caught.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Where a call runs. Bun keeps `process.env` apart from the C environment, so it is passed in.
 #[derive(Deserialize)]
-struct Surroundings {
+struct Process {
     variables: BTreeMap<String, String>,
     directory: PathBuf,
 }
 
-impl From<Surroundings> for Lent {
-    fn from(Surroundings { variables, directory }: Surroundings) -> Self {
-        Self { variables, directory, ..Self::default() }
+impl From<Process> for Surroundings {
+    fn from(Process { variables, directory }: Process) -> Self {
+        Self { package: Package::Node, variables, directory, ..Self::default() }
     }
 }
 
@@ -42,7 +42,7 @@ impl From<Surroundings> for Lent {
 struct Request {
     verb: String,
     arguments: Value,
-    surroundings: Surroundings,
+    process: Process,
     /// The name of the model behind the `complete` callback.
     model: Option<String>,
 }
@@ -51,18 +51,14 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> napi::Result<T> {
     serde_json::from_str(json).map_err(|error| napi::Error::from_reason(error.to_string()))
 }
 
-/// Runs a verb and gives `{"value": ...}` or `{"failure": ...}`.
-fn answer(verb: &str, arguments: Value, lent: &Lent) -> String {
+/// Runs a call and gives its [`hermes_app::Answer`].
+fn answer(verb: &str, arguments: Value, surroundings: &Surroundings) -> String {
     // A panic comes back as a failure; printing it too would draw over the host's screen. The hook
     // belongs to this library's copy of std, so no other addon is affected.
     static SILENCE_PANICS: Once = Once::new();
     SILENCE_PANICS.call_once(|| std::panic::set_hook(Box::new(|_| {})));
 
-    match hermes_plugin::call(verb, arguments, lent) {
-        Ok(value) => json!({ "value": value }),
-        Err(failure) => json!({ "failure": failure }),
-    }
-    .to_string()
+    json!(hermes_app::call(verb, arguments, surroundings)).to_string()
 }
 
 /// Works on a new thread, since a batch would occupy one of the host's pool for minutes.
@@ -105,16 +101,16 @@ impl Job {
         complete: Option<Complete>,
         query: Option<Query>,
     ) -> napi::Result<Object<'env>> {
-        let Request { verb, arguments, surroundings, model } = parse(&request)?;
-        let mut lent = Lent::from(surroundings);
-        lent.cancel = self.cancel.clone();
+        let Request { verb, arguments, process, model } = parse(&request)?;
+        let mut surroundings = Surroundings::from(process);
+        surroundings.cancel = self.cancel.clone();
         if let Some((name, complete)) = model.zip(complete) {
-            lent.provider = Some(Arc::new(JsModel { name, complete }));
+            surroundings.provider = Some(Arc::new(JsModel { name, complete }));
         }
         if let Some(query) = query {
-            lent.host_db = Some(Arc::new(JsDatabase(query)));
+            surroundings.host_db = Some(Arc::new(JsDatabase(query)));
         }
-        spawn(env, move || answer(&verb, arguments, &lent))
+        spawn(env, move || answer(&verb, arguments, &surroundings))
     }
 
     /// Starts the `hermes-reflect` command and returns a promise of its exit status.
@@ -123,11 +119,13 @@ impl Job {
         &self,
         env: &'env Env,
         arguments: Vec<String>,
-        surroundings: String,
+        process: String,
     ) -> napi::Result<Object<'env>> {
-        let mut lent = Lent::from(parse::<Surroundings>(&surroundings)?);
-        lent.cancel = self.cancel.clone();
-        spawn(env, move || hermes_cli::run(arguments.into_iter().map(Into::into).collect(), lent))
+        let mut surroundings = Surroundings::from(parse::<Process>(&process)?);
+        surroundings.cancel = self.cancel.clone();
+        spawn(env, move || {
+            hermes_cli::run(arguments.into_iter().map(Into::into).collect(), surroundings)
+        })
     }
 
     /// Asks the call to stop. It keeps what it has finished.
@@ -137,9 +135,9 @@ impl Job {
     }
 }
 
-/// Answers on the calling thread, for quick verbs that need nothing lent.
+/// Answers on the calling thread, for quick calls that need neither a model nor a database.
 #[napi(catch_unwind)]
 pub fn call_sync(request: String) -> napi::Result<String> {
-    let Request { verb, arguments, surroundings, .. } = parse(&request)?;
-    Ok(answer(&verb, arguments, &surroundings.into()))
+    let Request { verb, arguments, process, .. } = parse(&request)?;
+    Ok(answer(&verb, arguments, &process.into()))
 }

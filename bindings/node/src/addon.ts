@@ -14,7 +14,7 @@ interface Addon {
       complete: ((prompt: string) => Promise<string>) | undefined,
       query: ((query: string) => string) | undefined,
     ): Promise<string>;
-    runCommand(args: string[], surroundings: string): Promise<number>;
+    runCommand(args: string[], process: string): Promise<number>;
     cancel(): void;
   };
   callSync(request: string): string;

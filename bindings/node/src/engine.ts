@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 
 import { HermesError } from "./error.js";
-import { call, type Lent } from "./native.js";
+import { type Arguments, call, type Result, type Surroundings, type Verb } from "./native.js";
 import type {
   ApproveOptions,
   BatchOptions,
@@ -33,7 +33,7 @@ function only<T extends object>(options: T, known: readonly (keyof T & string)[]
  * found damaged and mended is emitted as a process warning.
  */
 export class Engine {
-  readonly #lent: Lent;
+  readonly #surroundings: Surroundings;
 
   /** Touches no file. */
   constructor(options: EngineOptions = {}) {
@@ -41,11 +41,11 @@ export class Engine {
     if (provider && (typeof provider.name !== "string" || typeof provider.complete !== "function")) {
       throw new HermesError("usage", "`provider` cannot be used", "Give it a `name` and a `complete` function.");
     }
-    const model: Lent["model"] = provider && {
+    const model: Surroundings["model"] = provider && {
       name: provider.name,
       complete: async (prompt, signal) => ({ reply: await provider.complete(prompt, signal) }),
     };
-    this.#lent = { directory: directory === undefined ? undefined : resolve(directory), env, model };
+    this.#surroundings = { directory: directory === undefined ? undefined : resolve(directory), env, model };
   }
 
   /** Analyses the new rounds of some sessions, and stages what it finds. */
@@ -118,9 +118,11 @@ export class Engine {
     return this.#call("impact", { paths }, signal);
   }
 
-  async #call<T>(verb: string, args: object, signal?: AbortSignal): Promise<T> {
-    const { result, notices } = await call<{ result: T; notices: string[] }>(verb, args, { ...this.#lent, signal });
-    for (const notice of notices) process.emitWarning(notice, "HermesWarning");
-    return result;
+  #call<V extends Verb>(verb: V, args: Arguments<V>, signal?: AbortSignal): Promise<Result<V>> {
+    return call(verb, args, { ...this.#surroundings, signal, warn });
   }
+}
+
+function warn(notice: string): void {
+  process.emitWarning(notice, "HermesWarning");
 }

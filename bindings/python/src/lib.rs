@@ -4,15 +4,16 @@
 //! [`request::Request`]s to the Python thread that waits for it. That thread holds the host's
 //! context variables and receives Ctrl-C, and the interpreter can exit at any moment.
 
+mod boundary;
 mod job;
 mod request;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
+
+use crate::boundary::guarded;
 
 /// Runs `deep_think`. It is called far more often than anything else, so it needs no job.
 #[pyfunction]
@@ -23,16 +24,7 @@ fn think(
     session: Option<&str>,
 ) -> PyResult<String> {
     let arguments = arguments.to_string_lossy();
-    py.detach(|| guarded(|| hermes_plugin::hermes::think(&arguments, &hermes_home, session)))
-}
-
-/// pyo3 would raise a panic as a `BaseException`, which ends Hermes Agent.
-fn guarded<T>(work: impl FnOnce() -> T) -> PyResult<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let formatted = payload.downcast_ref::<String>().map(String::as_str);
-        let reason = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        PyRuntimeError::new_err(format!("hermes-reflect hit a bug: {reason}"))
-    })
+    py.detach(|| guarded(|| hermes_app::hermes::think(&arguments, &hermes_home, session)))
 }
 
 /// Lets the tests see what a panic becomes. Release builds leave it out.
@@ -40,7 +32,7 @@ fn guarded<T>(work: impl FnOnce() -> T) -> PyResult<T> {
 #[pyfunction]
 #[expect(clippy::panic)]
 fn panicking_job() -> PyResult<job::Job> {
-    job::Job::spawn(job::Surroundings::default(), |_| panic!("on purpose"))
+    job::Job::spawn(job::Offer::default(), |_| panic!("on purpose"))
 }
 
 #[pymodule]

@@ -11,9 +11,17 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::job::{Event, parse};
+use crate::boundary::parse;
 
 const UNANSWERED: &str = "Python stopped waiting for the result. Run it again.";
+
+/// What a job hands to the Python thread that waits for it.
+#[derive(IntoPyObject)]
+pub(crate) enum Event {
+    Request(Request),
+    /// A [`hermes_app::Answer`] as JSON.
+    Outcome(String),
+}
 
 /// An exception, with its HTTP status if it has one.
 struct Raised {
@@ -59,12 +67,12 @@ impl Request {
 }
 
 /// Stands for Python's model or database driver in the engine.
-pub(crate) struct Lender {
+pub(crate) struct PythonHost {
     name: String,
     events: Sender<PyResult<Event>>,
 }
 
-impl Lender {
+impl PythonHost {
     pub fn new(name: String, events: Sender<PyResult<Event>>) -> Self {
         Self { name, events }
     }
@@ -78,7 +86,7 @@ impl Lender {
 }
 
 #[async_trait]
-impl Provider for Lender {
+impl Provider for PythonHost {
     fn name(&self) -> String {
         self.name.clone()
     }
@@ -91,7 +99,7 @@ impl Provider for Lender {
     }
 }
 
-impl HostDb for Lender {
+impl HostDb for PythonHost {
     fn query(
         &self,
         database: &Path,

@@ -3,7 +3,7 @@
 use hermes_core::text::printable;
 use hermes_reflect::{Evidence, Impact, LessonImpact, Proposal, Recurrence, Timestamp};
 
-use crate::render::{Tone, date, describe_period, describe_use, describe_verdict, heading};
+use hermes_app::render::{Tone, date, describe_period, describe_use, describe_verdict, heading};
 
 fn escape(text: &str) -> String {
     printable(text)

@@ -4,11 +4,7 @@
 
 mod args;
 mod commands;
-mod failure;
 mod html;
-mod lent;
-pub mod notify;
-pub mod render;
 mod review;
 mod terminal;
 
@@ -16,13 +12,13 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-pub use crate::commands::synced_skills;
-pub use crate::failure::{Failure, INTERRUPTED};
-pub use crate::lent::Lent;
+use hermes_app::{Failure, Surroundings};
+
+pub use crate::terminal::INTERRUPTED;
 use crate::terminal::Terminal;
 
 /// Runs the command and gives its exit code. `arguments` are those after the program's name.
-pub fn run(arguments: Vec<OsString>, lent: Lent) -> u8 {
+pub fn run(arguments: Vec<OsString>, surroundings: Surroundings) -> u8 {
     let cli = match args::Cli::try_parse_from(
         [OsString::from("hermes-reflect")].into_iter().chain(arguments),
     ) {
@@ -33,13 +29,21 @@ pub fn run(arguments: Vec<OsString>, lent: Lent) -> u8 {
         }
     };
     let terminal = Terminal { json: cli.json };
-    commands::run(cli.command, &lent, &terminal)
-        .map_or_else(|failure| terminal.fail(&failure), |()| 0)
+    commands::run(cli.command, &surroundings, &terminal)
+        .map_or_else(|failure| terminal.fail(&failure.advising(surroundings.package)), |()| 0)
 }
 
-/// Whether a word names a subcommand.
-pub fn is_subcommand(word: &str) -> bool {
-    word == "help" || <args::Command as clap::Subcommand>::has_subcommand(word)
+/// The arguments of `hermes reflect …`, where `PATH` stands for `reflect PATH`.
+pub fn reflecting_by_default(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let names_command = |word: &str| {
+        <args::Command as clap::Subcommand>::has_subcommand(word)
+            || ["help", "-h", "--help", "-V", "--version"].contains(&word)
+    };
+    let first = arguments.iter().find(|word| *word != "--json");
+    if !first.and_then(|word| word.to_str()).is_some_and(names_command) {
+        arguments.insert(0, "reflect".into());
+    }
+    arguments
 }
 
 /// The help of the command and of each subcommand, as Markdown.

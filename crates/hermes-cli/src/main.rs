@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use hermes_cli::Lent;
+use hermes_app::Surroundings;
 use hermes_reflect::CancellationToken;
 
 /// The first Ctrl-C lets a run keep what it has finished; the second does not wait.
@@ -35,12 +35,12 @@ fn cancel_on_signal(cancel: CancellationToken) -> std::io::Result<()> {
 
 fn main() -> ExitCode {
     let text = |value: std::ffi::OsString| value.to_string_lossy().into_owned();
-    let lent = Lent {
+    let surroundings = Surroundings {
         variables: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
         directory: std::env::current_dir().unwrap_or_default(),
-        ..Lent::default()
+        ..Surroundings::default()
     };
     // Without the handler a signal kills the process, which the next run recovers from.
-    let _ = cancel_on_signal(lent.cancel.clone());
-    ExitCode::from(hermes_cli::run(std::env::args_os().skip(1).collect(), lent))
+    let _ = cancel_on_signal(surroundings.cancel.clone());
+    ExitCode::from(hermes_cli::run(std::env::args_os().skip(1).collect(), surroundings))
 }

@@ -11,7 +11,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::Failure;
-use crate::render::{Text, Tone};
+use hermes_app::render::{Text, Tone};
+
+/// The exit code after Ctrl-C, as shells have it.
+pub const INTERRUPTED: u8 = 130;
 
 /// Without a terminal, a long run says this often how far it is.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
@@ -28,6 +31,15 @@ fn style(tone: Tone) -> Style {
         Tone::Good => AnsiColor::Green.on_default(),
         Tone::Bad => AnsiColor::Red.on_default(),
         Tone::Warning => AnsiColor::Yellow.on_default(),
+    }
+}
+
+fn exit_code(failure: &Failure) -> u8 {
+    match failure.code.as_str() {
+        "broken_pipe" => 0,
+        "usage" => 2,
+        "cancelled" => INTERRUPTED,
+        _ => 1,
     }
 }
 
@@ -80,11 +92,11 @@ impl Terminal {
 
     /// Reports a failure, and gives the exit code.
     pub fn fail(&self, failure: &Failure) -> u8 {
-        if failure.exit_code() != 0 {
+        if exit_code(failure) != 0 {
             Self::say(Tone::Bad, "error", &failure.message);
             Self::say(Tone::Strong, "hint", &failure.hint);
         }
-        failure.exit_code()
+        exit_code(failure)
     }
 
     fn say(tone: Tone, label: &str, message: &str) {

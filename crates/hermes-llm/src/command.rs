@@ -178,7 +178,7 @@ async fn read_all(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
     if bytes.len() as u64 > MAX_OUTPUT_BYTES {
         return Err(io::Error::other(format!("it wrote over {} MiB", MAX_OUTPUT_BYTES >> 20)));
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 fn last_lines(text: &str) -> &str {

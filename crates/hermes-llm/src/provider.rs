@@ -1,6 +1,7 @@
 //! The seam between the engine and a model.
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 
 /// A model that answers one prompt with text. It is never given tools.
 #[async_trait]
@@ -13,7 +14,7 @@ pub trait Provider: Send + Sync {
 }
 
 /// One request to a model.
-#[derive(Debug, Clone, serde::Serialize)]
+#[derive(Debug, Clone, serde::Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Prompt {
     /// The instructions. They describe the reply's shape too, so `schema` may be ignored.
@@ -21,6 +22,7 @@ pub struct Prompt {
     /// The material to work on.
     pub user: String,
     /// A JSON Schema of the reply, in the form that strict modes accept.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub schema: serde_json::Value,
     /// The most that the reply may cost.
     pub max_output_tokens: u64,
@@ -38,9 +40,10 @@ impl Prompt {
     }
 }
 
-/// What a model answered.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Deserialize)]
+/// What a model answered. Token counts that are missing are estimated.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("required" = ["text"]))]
 #[non_exhaustive]
 pub struct Reply {
     /// The answer, without any reasoning.
@@ -61,7 +64,7 @@ impl Reply {
 }
 
 /// Why a model stopped writing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Finish {

@@ -61,7 +61,7 @@ pub fn parse_reply<T: DeserializeOwned>(reply: &Reply) -> Result<T, ReplyError> 
 
 /// What follows the model's reasoning, or `None` if that never ends.
 fn after_reasoning(text: &str) -> Option<&str> {
-    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let text = text.trim_start();
     for (open, close) in [("<think>", "</think>"), ("<thinking>", "</thinking>")] {
         if text.starts_with(open) {
             return text.split_once(close).map(|(_, answer)| answer);

@@ -19,6 +19,7 @@
 mod change;
 mod checklist;
 mod cli;
+mod context;
 mod error;
 mod files;
 mod names;
@@ -31,5 +32,6 @@ mod text;
 mod tools;
 
 pub use cli::{Cli, Search};
+pub use context::Context;
 pub use error::Error;
-pub use tools::{Context, Tool, call, tools};
+pub use tools::{Tool, call, tools};

@@ -102,7 +102,7 @@ impl Project {
     /// Normalized text for parsing. Like the CLI, it tolerates bytes that are not UTF-8.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
         let bytes = files::read(&self.resolve(path)?)?;
-        Ok(bytes.map(|bytes| text::normalized(&String::from_utf8_lossy(&bytes))))
+        Ok(bytes.map(|bytes| text::decode(&bytes)))
     }
 
     /// The exact text, for editing.

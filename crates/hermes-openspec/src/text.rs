@@ -2,6 +2,11 @@
 
 const BOM: &str = "\u{feff}";
 
+/// A file's text with LF line ends.
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n")
+}
+
 /// The text without a byte order mark and with LF line ends.
 pub(crate) fn normalized(text: &str) -> String {
     text.trim_start_matches(BOM).replace("\r\n", "\n")

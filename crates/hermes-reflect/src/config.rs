@@ -4,6 +4,8 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
+use hermes_core::disk::Disk;
+use hermes_staging::OsDisk;
 use serde::Deserialize;
 
 use crate::{Error, ModelSettings};
@@ -79,9 +81,15 @@ impl Default for ThinkConfig {
     }
 }
 
+pub(crate) const UNKNOWN_SETTING_HINT: &str = "If that is a typo, mend it; the manual's \
+    configuration page lists the settings. If it is meant for a newer hermes-reflect, upgrade this one.";
+
 pub(crate) fn invalid(path: &Path, cause: &str) -> Error {
     let hint = match cause.contains("escape") || cause.contains("unicode") {
         true => "Write a path with backslashes in single quotes.",
+        false if cause.contains("unknown field") || cause.contains("unknown variant") => {
+            UNKNOWN_SETTING_HINT
+        }
         false => "Mend the file; the manual's configuration page lists the keys.",
     };
     Error::new("config", format!("{}: {cause}", path.display()), hint)
@@ -90,7 +98,7 @@ pub(crate) fn invalid(path: &Path, cause: &str) -> Error {
 impl Config {
     /// The file's settings, or the defaults if there is no file.
     pub(crate) fn load(path: &Path) -> Result<Self, Error> {
-        let text = match hermes_staging::read_text(path) {
+        let text = match OsDisk.text(path) {
             Ok(text) => text,
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>

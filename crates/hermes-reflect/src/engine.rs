@@ -5,35 +5,35 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hermes_llm::Provider;
 use hermes_staging::{Approval, Decision, Proposal, Queue, Store};
 
-use crate::analysis::{self, Purpose};
 use crate::history::{Finder, OwnSqlite};
+use crate::pipeline::{self, Purpose};
 use crate::{Error, HostDb, Report, Request, Settings};
 
 /// Reads history, keeps the review queue, and installs what a person approves.
 pub struct Engine {
     pub(crate) settings: Settings,
-    lent_provider: Option<Arc<dyn Provider>>,
-    lent_driver: Option<Arc<dyn HostDb>>,
+    host_provider: Option<Arc<dyn Provider>>,
+    host_driver: Option<Arc<dyn HostDb>>,
     notices: Mutex<Vec<String>>,
 }
 
 impl Engine {
     /// Touches no file.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, lent_provider: None, lent_driver: None, notices: Mutex::default() }
+        Self { settings, host_provider: None, host_driver: None, notices: Mutex::default() }
     }
 
     /// Lends a model, which is used unless the settings name one.
     #[must_use]
     pub fn with_provider(mut self, provider: Arc<dyn Provider>) -> Self {
-        self.lent_provider = Some(provider);
+        self.host_provider = Some(provider);
         self
     }
 
     /// Lends a SQLite driver, through which alone the hosts' databases are then opened.
     #[must_use]
     pub fn with_host_db(mut self, driver: Arc<dyn HostDb>) -> Self {
-        self.lent_driver = Some(driver);
+        self.host_driver = Some(driver);
         self
     }
 
@@ -45,12 +45,12 @@ impl Engine {
     /// Analyses the request's paths or, with none, the last 30 days of the working directory's
     /// project, and stages what it finds.
     pub fn reflect(&self, request: &Request) -> Result<Report, Error> {
-        analysis::run(self, request, Purpose::Reflect)
+        pipeline::run(self, request, Purpose::Reflect)
     }
 
     /// Analyses every idle session of every host found, and stages what it finds.
     pub fn batch(&self, request: &Request) -> Result<Report, Error> {
-        analysis::run(self, request, Purpose::Batch)
+        pipeline::run(self, request, Purpose::Batch)
     }
 
     /// The staged proposals, strongest evidence first.
@@ -130,23 +130,23 @@ impl Engine {
     }
 
     pub(crate) fn has_model(&self) -> bool {
-        self.settings.model.names_model() || self.lent_provider.is_some()
+        self.settings.model.names_model() || self.host_provider.is_some()
     }
 
     pub(crate) fn provider(&self) -> Result<Option<Arc<dyn Provider>>, Error> {
         if self.settings.model.names_model() {
             self.settings.model.provider(&self.settings.variables).map(Some)
         } else {
-            Ok(self.lent_provider.clone().map(|lent| self.settings.model.limited(lent)))
+            Ok(self.host_provider.clone().map(|lent| self.settings.model.limited(lent)))
         }
     }
 
     pub(crate) fn driver(&self) -> Arc<dyn HostDb> {
-        self.lent_driver.clone().unwrap_or_else(|| Arc::new(OwnSqlite::default()))
+        self.host_driver.clone().unwrap_or_else(|| Arc::new(OwnSqlite::default()))
     }
 
     pub(crate) fn finder<'a>(&self, driver: &'a dyn HostDb) -> Finder<'a> {
-        Finder::new(driver, self.lent_driver.is_some())
+        Finder::new(driver, self.host_driver.is_some())
     }
 
     pub(crate) fn queue<'a>(
@@ -170,7 +170,7 @@ impl Engine {
         let store = Store::open(&self.settings.home)?;
         let queue = self.queue(&store)?;
         // While a run is under way, its strongest findings may be still to come.
-        if hermes_staging::Lock::try_take(&self.settings.home.join(analysis::RUN_LOCK))?.is_some() {
+        if hermes_staging::Lock::try_take(&self.settings.home.join(pipeline::RUN_LOCK))?.is_some() {
             queue.fill()?;
         }
         Ok(work(&store, &queue)?)

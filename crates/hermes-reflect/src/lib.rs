@@ -21,7 +21,6 @@
 //! beneath it are not, and nor are the implementations of `Deserialize` and `JsonSchema`, which
 //! serve our own files and prompts.
 
-mod analysis;
 mod config;
 mod engine;
 mod error;
@@ -29,6 +28,7 @@ mod exclusion;
 mod history;
 mod impact;
 mod model;
+mod pipeline;
 mod project;
 mod report;
 mod request;
@@ -37,8 +37,9 @@ mod settings;
 mod status;
 
 pub use async_trait::async_trait;
-pub use hermes_core::lesson::{Kind, Scope, Speaker};
-pub use hermes_core::round::Outcome;
+pub use hermes_core::artifact::lesson::{Kind, Scope, Speaker};
+pub use hermes_core::conversation::round::Outcome;
+pub use hermes_core::transcript::{DriverError, HostDb};
 pub use hermes_core::{Host, UnknownName};
 pub use hermes_llm::{Finish, Prompt, Provider, ProviderError, Reply};
 pub use hermes_staging::{Approval, Conflict, Decision, Evidence, Proposal, Run, Status};
@@ -49,7 +50,6 @@ pub use tokio_util::sync::CancellationToken;
 pub use crate::engine::Engine;
 pub use crate::error::Error;
 pub use crate::history::listing::{Call, Round};
-pub use crate::history::{DriverError, HostDb};
 pub use crate::impact::{Impact, LessonImpact, Period, Recurrence, SkillUse, Verdict};
 pub use crate::model::{ModelSettings, ProviderKind};
 pub use crate::report::{Dropped, Report, RoundCounts, Skipped, Spending};
@@ -60,7 +60,8 @@ pub use crate::status::{Learned, Overview, SessionLessons};
 /// What the command and the plugins need besides. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
-    pub use hermes_staging::{HostFolders, read_text};
+    pub use hermes_core::hosts::HostFolders;
+    pub use hermes_staging::OsDisk;
 
     pub use crate::config::Config;
     pub use crate::history::survey::{HostSurvey, survey};
@@ -74,6 +75,11 @@ pub mod internal {
     /// Lays the command's flags over the configured model.
     pub fn override_model(settings: &mut crate::Settings, flags: crate::ModelSettings) {
         settings.model = std::mem::take(&mut settings.model).overridden(flags);
+    }
+
+    /// Whether an error may come from this program being older than the one that wrote a file.
+    pub fn may_need_update(error: &crate::Error) -> bool {
+        error.code() == "newer_format" || error.hint() == crate::config::UNKNOWN_SETTING_HINT
     }
 
     /// The error for work that was cancelled.

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use hermes_llm::Prompt;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// The outcome of a run. Check `failures`: a run that a model let down still keeps what it finished.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Report {
     /// The sessions that were chosen, whether or not they had to be read.
@@ -46,7 +47,7 @@ pub struct Report {
 }
 
 /// Counts of rounds.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RoundCounts {
     /// All, copies included.
@@ -58,7 +59,7 @@ pub struct RoundCounts {
 }
 
 /// What a run spent.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Spending {
     /// The model; `None` for an offline run.
@@ -74,7 +75,7 @@ pub struct Spending {
 }
 
 /// Something that did not pass.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Dropped {
     /// The finding's title.
@@ -84,11 +85,12 @@ pub struct Dropped {
 }
 
 /// A source that could not be read.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Skipped {
     /// The file, folder or database.
     #[serde(serialize_with = "lossy")]
+    #[schemars(with = "String")]
     pub path: PathBuf,
     /// Why.
     pub reason: String,

@@ -1,11 +1,12 @@
 //! The weekly batch.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hermes_core::Host;
-use hermes_core::round::Millis;
-use hermes_staging::{HostFolders, Lock, Store};
+use hermes_core::conversation::round::Millis;
+use hermes_core::hosts::{HostFolders, agent};
+use hermes_staging::{Lock, OsDisk, Store};
 use jiff::Timestamp;
 
 use crate::{Engine, Error, Report, Request};
@@ -14,14 +15,18 @@ pub(crate) const HOUR: Millis = 3_600_000;
 pub(crate) const DAY: Millis = 24 * HOUR;
 const WEEK: Millis = 7 * DAY;
 
-/// What has a week of its own: an agent, or one of Hermes Agent's profiles.
+/// A plugin with a model that has not asked for this long is taken to be gone.
+const MODEL_REMEMBERED: Millis = 4 * WEEK;
+
+/// What has a week of its own: an agent, or one of its profiles.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Schedule(String);
 
 impl Schedule {
-    fn of(host: Host, hermes_home: &Path) -> Self {
-        let is_profile = hermes_home.parent().is_some_and(|parent| parent.ends_with("profiles"));
-        match hermes_home.file_name().filter(|_| host == Host::Hermes && is_profile) {
+    fn of(host: Host, data: &Path) -> Self {
+        let profiles = agent(host).history.profiles.zip(data.parent());
+        let is_profile = profiles.is_some_and(|(name, parent)| parent.ends_with(name));
+        match data.file_name().filter(|_| is_profile) {
             Some(profile) => Self(format!("{host}/{}", profile.display())),
             None => Self(host.to_string()),
         }
@@ -44,7 +49,7 @@ impl Engine {
         if !self.settings.config.batch.weekly {
             return Ok(false);
         }
-        let schedule = Schedule::of(host, &self.settings.folders.hermes);
+        let schedule = Schedule::of(host, &self.settings.folders.of(host).data);
         let (store, now) =
             (Store::open(&self.settings.home)?, self.settings.now().as_millisecond());
         if self.has_model()
@@ -73,7 +78,7 @@ impl Engine {
             return Ok(None);
         }
         // A batch that fails or is killed is tried again tomorrow, not at every start.
-        let schedule = Schedule::of(host, &self.settings.folders.hermes);
+        let schedule = Schedule::of(host, &self.settings.folders.of(host).data);
         let (store, now) =
             (Store::open(&self.settings.home)?, self.settings.now().as_millisecond());
         store.set_time(&schedule.due_key(), now + DAY)?;
@@ -104,15 +109,13 @@ impl Engine {
         let now = self.settings.now().as_millisecond();
         let hosts = if request.hosts.is_empty() { Host::ALL } else { &request.hosts };
         let folders = &self.settings.folders;
-        let homes =
-            if request.own_profile { vec![folders.hermes.clone()] } else { folders.hermes_homes() };
         Ok(store.atomically(|| {
-            for schedule in schedules(hosts, &homes) {
+            for schedule in schedules(hosts, folders, request.own_profile) {
                 // Otherwise an offline cron job would keep a plugin's batch from ever coming due.
                 let awaits_model = report.model.name.is_none()
                     && store
                         .time(&schedule.model_key())?
-                        .is_some_and(|asked| now - asked < 4 * WEEK);
+                        .is_some_and(|asked| now - asked < MODEL_REMEMBERED);
                 if !awaits_model {
                     store.set_time(&schedule.due_key(), now + WEEK)?;
                 }
@@ -122,11 +125,14 @@ impl Engine {
     }
 }
 
-fn schedules(hosts: &[Host], hermes_homes: &[PathBuf]) -> BTreeSet<Schedule> {
-    hosts
-        .iter()
-        .flat_map(|host| hermes_homes.iter().map(|home| Schedule::of(*host, home)))
-        .collect()
+fn schedules(hosts: &[Host], folders: &HostFolders, own_profile: bool) -> BTreeSet<Schedule> {
+    let of = |&host: &Host| {
+        let profiles = folders.profiles(host, &OsDisk).into_iter();
+        profiles
+            .take(if own_profile { 1 } else { usize::MAX })
+            .map(move |data| Schedule::of(host, &data))
+    };
+    hosts.iter().flat_map(of).collect()
 }
 
 /// When the next weekly batch is due: the earliest among the hosts.
@@ -134,7 +140,7 @@ pub(crate) fn next_batch(
     store: &Store,
     folders: &HostFolders,
 ) -> Result<Option<Timestamp>, hermes_staging::Error> {
-    let all = schedules(Host::ALL, &folders.hermes_homes());
+    let all = schedules(Host::ALL, folders, false);
     let times: Result<Vec<_>, _> = all.iter().map(|each| store.time(&each.due_key())).collect();
     Ok(times?.into_iter().flatten().min().and_then(|due| Timestamp::from_millisecond(due).ok()))
 }

@@ -5,7 +5,8 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use hermes_staging::{HostFolders, Limits};
+use hermes_core::hosts::{Environment, HostFolders};
+use hermes_staging::Limits;
 use jiff::Timestamp;
 
 use crate::config::{Config, invalid};
@@ -56,32 +57,16 @@ impl Settings {
             ));
         };
         let user = directory.join(user);
-        let folder =
-            |name: &str| variables.get(name).map(|value| directory.join(expand(value, &user)));
-        let data = folder("XDG_DATA_HOME").unwrap_or_else(|| user.join(".local").join("share"));
-        let config = folder("XDG_CONFIG_HOME").unwrap_or_else(|| user.join(".config"));
-        let own_home = folder("HERMES_REFLECT_HOME");
+        let environment = Environment { user: &user, directory: &directory, variables: &variables };
+        let (data, config) = (environment.data_home(), environment.config_home());
+        let own_home = environment.folder("HERMES_REFLECT_HOME");
         let shared_config = config.join("hermes-reflect").join("config.toml");
         // A home of its own may bring its own file; the person's exclusions hold otherwise.
         let config_file = match own_home.as_ref().map(|home| home.join("config.toml")) {
             Some(own) if own.exists() || !shared_config.exists() => own,
             _ => shared_config,
         };
-        let windows_hermes =
-            folder("LOCALAPPDATA").filter(|_| cfg!(windows)).map(|local| local.join("hermes"));
-        let folders = HostFolders {
-            claude: folder("CLAUDE_CONFIG_DIR").unwrap_or_else(|| user.join(".claude")),
-            codex: folder("CODEX_HOME").unwrap_or_else(|| user.join(".codex")),
-            hermes: folder("HERMES_HOME")
-                .or(windows_hermes)
-                .unwrap_or_else(|| user.join(".hermes")),
-            opencode_config: config.join("opencode"),
-            opencode_data: data.join("opencode"),
-            opencode_database: variables
-                .get("OPENCODE_DB")
-                .map(|path| data.join("opencode").join(path)),
-            user,
-        };
+        let folders = HostFolders::new(&environment);
         let now = variables.get("HERMES_REFLECT_NOW").map(|text| {
             crate::request::parse_time(text).ok_or_else(|| {
                 Error::new(
@@ -128,14 +113,9 @@ impl Settings {
 
     /// A path that a person wrote, as an absolute one.
     pub(crate) fn absolute(&self, path: &Path) -> PathBuf {
-        let path =
-            path.to_str().map_or_else(|| path.to_owned(), |text| expand(text, &self.folders.user));
-        self.directory.join(path).components().collect()
+        let (user, directory, variables) = (&self.folders.user, &self.directory, &self.variables);
+        Environment { user, directory, variables }.absolute(path).components().collect()
     }
-}
-
-fn expand(path: &str, user: &Path) -> PathBuf {
-    Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| user.join(rest))
 }
 
 /// The variables hold keys, so they are left out.

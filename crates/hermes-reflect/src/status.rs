@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use hermes_core::Host;
-use hermes_core::lesson::Kind;
+use hermes_core::artifact::lesson::Kind;
 use hermes_staging::{Approval, Run, Status};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Engine, Error, schedule};
@@ -13,7 +14,7 @@ use crate::{Engine, Error, schedule};
 const RECENT_RUNS: u32 = 10;
 
 /// The state of a home.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Overview {
     /// Staged proposals.
@@ -33,11 +34,12 @@ pub struct Overview {
     /// The sessions that lessons came from, latest first.
     pub sessions: Vec<SessionLessons>,
     /// When the next weekly batch is due; `None` if it is off or has never been asked for.
+    #[schemars(with = "Option<String>")]
     pub next_batch: Option<Timestamp>,
 }
 
 /// What was learned from one session.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SessionLessons {
     /// The agent.
@@ -49,7 +51,7 @@ pub struct SessionLessons {
 }
 
 /// A lesson in short.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Learned {
     /// The proposal's id.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
-use hermes_core::lesson::Scope;
+use hermes_core::artifact::lesson::Scope;
 
 use crate::Status;
 
@@ -20,7 +20,10 @@ pub enum Error {
     Value(#[from] serde_json::Error),
     #[error("{} is damaged ({cause}){}", path.display(), fate(kept.as_deref()))]
     Damaged { path: PathBuf, cause: String, kept: Option<PathBuf> },
-    #[error("{} has format {found}, and this hermes-reflect reads up to {supported}", path.display())]
+    #[error(
+        "a newer hermes-reflect wrote {} in format {found}, and this one, {}, reads up to format {supported}",
+        path.display(), env!("CARGO_PKG_VERSION")
+    )]
     Newer { path: PathBuf, found: u32, supported: u32 },
     #[error("no proposal has the id `{0}`")]
     NotFound(String),
@@ -37,7 +40,7 @@ pub enum Error {
     #[error("{} has changed since it was written", .0.display())]
     Changed(PathBuf),
     #[error("{} cannot be edited: {cause}", path.display())]
-    RulesFile { path: PathBuf, cause: hermes_core::rules::RulesError },
+    RulesFile { path: PathBuf, cause: hermes_core::artifact::rules::RulesError },
     #[error("{host} has no {scope} scope for {what}")]
     NoSuchScope { host: Host, scope: Scope, what: &'static str },
     #[error("{}", missing_project(.0.as_deref()))]
@@ -114,7 +117,7 @@ impl Error {
                 "Nothing was overwritten. Remove or restore the changed text by hand, then try again."
             }
             Self::RulesFile { .. } => "Mend the file and try again.",
-            Self::NoSuchScope { host: Host::Hermes, scope: Scope::Project, .. } => {
+            Self::NoSuchScope { scope: Scope::Project, .. } => {
                 "Use `--scope user`, or first add the project's .hermes/skills to `skills.external_dirs` in Hermes Agent's config.yaml."
             }
             Self::NoSuchScope { .. } => {

@@ -4,6 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use hermes_core::disk::Disk;
+
 use crate::Error;
 
 /// An exclusive lock on a file, held until it is dropped.
@@ -45,6 +47,14 @@ pub(crate) fn create_private_dir(path: &Path) -> Result<(), Error> {
     builder.recursive(true).create(path).map_err(Error::io("create", path))
 }
 
+/// Puts a finished scratch file in its place, readable by its owner alone.
+pub(crate) fn publish_private(scratch: &Path, path: &Path) -> Result<(), Error> {
+    #[cfg(unix)]
+    fs::set_permissions(scratch, std::os::unix::fs::PermissionsExt::from_mode(0o600))
+        .map_err(Error::io("protect", scratch))?;
+    fs::rename(scratch, path).map_err(Error::io("create", path))
+}
+
 /// A file's bytes, or `None` if there is no such file.
 pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     match fs::read(path) {
@@ -54,24 +64,41 @@ pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     }
 }
 
-/// A text file as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line ends.
-pub fn read_text(path: &Path) -> io::Result<String> {
-    let bytes = fs::read(path)?;
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(
-            &bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>(),
-        )
-        .ok()
-    };
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] | rest @ [_, 0, ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] | rest @ [0, _, ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    let text = text.ok_or_else(|| {
-        io::Error::new(ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8")
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+/// The files of this machine.
+#[derive(Debug, Clone, Copy)]
+pub struct OsDisk;
+
+impl Disk for OsDisk {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(path)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        paths.sort();
+        paths
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        path.is_file()
+    }
+
+    fn is_dir(&self, path: &Path) -> bool {
+        path.is_dir()
+    }
+
+    fn is_link(&self, path: &Path) -> bool {
+        path.is_symlink()
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        resolve(path)
+    }
+}
+
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    OsDisk.text(path)
 }
 
 /// Where a path's symbolic links lead, also when nothing is there yet.

@@ -97,8 +97,8 @@ fn read_from(mut file: &File, mut offset: u64, entries: &mut Entries) -> io::Res
     let mut lines = BufReader::new(file);
     let mut line = Vec::new();
     while lines.read_until(b'\n', &mut line)? > 0 {
-        let text = String::from_utf8_lossy(&line);
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = encoding_rs::UTF_8.decode_with_bom_removal(&line).0;
+        let text = text.trim();
         match serde_json::from_str(text) {
             Ok(thought) => entries.thoughts.push(thought),
             // A writer may be in the middle of this line.

@@ -1,7 +1,8 @@
 // What the plugin does, whichever OpenCode it runs in.
 
 import { describe } from "../error.js";
-import { call, callSync, type LentModel } from "../native.js";
+import type { ModelChoice, Notice, Setup, ToolSpec } from "../generated/calls.js";
+import { type Arguments, call, callSync, type HostModel, type Result, type Verb } from "../native.js";
 
 /** Set in the model's shell, where an OpenCode that the model starts inherits it. */
 export const MODEL_SHELL_VARIABLE = "HERMES_REFLECT_MODEL_SHELL";
@@ -12,18 +13,7 @@ const WEEKLY_CHECK_INTERVAL_MS = 3_600_000;
 /** How long the host's exit waits for cancelled work to save what it has. */
 const SHUTDOWN_PATIENCE_MS = 2_000;
 
-export interface ModelChoice {
-  providerID: string;
-  modelID: string;
-  variant?: string;
-}
-
-export interface Notice {
-  text: string;
-  level: "info" | "error";
-  /** Whether it calls for a desktop notification too. */
-  desktop?: boolean;
-}
+export type { ModelChoice, Notice };
 
 /** What differs between OpenCode 1.x and 2.x. */
 export interface Host {
@@ -33,27 +23,14 @@ export interface Host {
   /** The session that the person types in: `session` itself, unless it is a subagent's. */
   root(session: string): Promise<string>;
   /** Lends the chosen model, or else the session's own. */
-  model(session: string, chosen: ModelChoice | null): Promise<LentModel>;
+  model(session: string, chosen: ModelChoice | null): Promise<HostModel>;
   /** Tells the person. With `session`, the notice is the result of work that began there. */
   announce(notice: Notice, session?: string): Promise<void>;
 }
 
-interface ToolSpec {
-  name: string;
-  description: string;
-  parameters: { properties?: Record<string, object> };
-}
-
 export interface Tool extends ToolSpec {
+  parameters: { properties?: Record<string, object> };
   run(input: unknown, session: string, signal: AbortSignal): Promise<string>;
-}
-
-/** The answer of `opencode.setup`. */
-interface Setup {
-  think: (ToolSpec & { guidance: string }) | null;
-  reflect: ToolSpec;
-  proposals: ToolSpec;
-  texts: { started: string; busy: string; relay: string };
 }
 
 export class Reflector {
@@ -75,30 +52,31 @@ export class Reflector {
     const setup = this.#setupIfUsable();
     if (!setup) return [];
     const tools: Tool[] = [
-      { ...setup.reflect, run: (_, session, signal) => this.reflect(session, signal) },
-      { ...setup.proposals, run: (input) => this.#text("opencode.proposals", { input }) },
+      { ...setup.reflect_tool, run: (_, session, signal) => this.reflect(session, signal) },
+      { ...setup.proposals_tool, run: (input) => this.#call("opencode.proposals", { input }) },
     ];
-    if (setup.think) {
-      tools.push({ ...setup.think, run: (input, session) => this.#text("opencode.think", { input, session }) });
+    if (setup.think_tool) {
+      tools.push({ ...setup.think_tool, run: (input, session) => this.#call("opencode.think", { input, session }) });
     }
     return tools;
   }
 
   /** The `deep_think` tool's name and its section of the system prompt, unless it is off. */
   think(): { name: string; guidance: string } | undefined {
-    return this.#setupIfUsable()?.think ?? undefined;
+    const setup = this.#setupIfUsable();
+    return setup?.think_tool ? { name: setup.think_tool.name, guidance: setup.think_guidance } : undefined;
   }
 
   /** Tells the model what to do with a command's output. */
   relayInstruction(): string {
-    return this.#setupIfUsable()?.texts.relay ?? "";
+    return this.#setupIfUsable()?.relay ?? "";
   }
 
   /** Starts reflecting and says so, or gives the result where it must not run in the background. */
   async reflect(asker: string, signal?: AbortSignal): Promise<string> {
     this.#knowsQueue = true;
     try {
-      const { texts } = this.#requireSetup();
+      const texts = this.#requireSetup();
       const session = await this.#host.root(asker);
       if (this.#reflecting.has(session)) return texts.busy;
       if (!this.#host.outlivesTurn()) {
@@ -118,7 +96,7 @@ export class Reflector {
   async review(typed: string): Promise<string> {
     this.#knowsQueue = true;
     const mayDecide = !process.env[MODEL_SHELL_VARIABLE];
-    return this.#text("opencode.review", { typed, may_decide: mayDecide }).catch(describe);
+    return this.#call("opencode.review", { typed, may_decide: mayDecide }).catch(describe);
   }
 
   /** After a turn the person is present and their model is known: the time for the weekly batch. */
@@ -141,7 +119,7 @@ export class Reflector {
   async #analyse(session: string, signal?: AbortSignal): Promise<Notice> {
     this.#reflecting.add(session);
     try {
-      return await this.#callWithModel<Notice>("opencode.reflect", session, signal);
+      return await this.#callWithModel("opencode.reflect", { session }, session, signal);
     } catch (error) {
       return failure(error);
     } finally {
@@ -150,15 +128,15 @@ export class Reflector {
   }
 
   async #checkWeekly(asker: string): Promise<void> {
-    const lent = { directory: this.#host.directory };
+    const surroundings = { directory: this.#host.directory };
     try {
       const session = await this.#host.root(asker);
-      const report = await this.#callWithModel<Notice | null>("opencode.weekly", session);
+      const report = await this.#callWithModel("opencode.weekly", {}, session);
       if (report) {
         void this.#announce(report, session);
-        if (report.desktop) await call("chat.notify", { text: report.text }, lent);
+        if (report.desktop) await call("chat.notify", { text: report.text }, surroundings);
       } else if (!this.#knowsQueue) {
-        const waiting = await call<Notice | null>("opencode.waiting", {}, lent);
+        const waiting = await call("opencode.waiting", {}, surroundings);
         if (waiting) await this.#announce(waiting);
       }
       this.#knowsQueue = true;
@@ -167,15 +145,20 @@ export class Reflector {
     }
   }
 
-  async #callWithModel<T>(verb: string, session: string, interrupt?: AbortSignal): Promise<T> {
+  async #callWithModel<V extends Verb>(
+    verb: V,
+    args: Arguments<V>,
+    session: string,
+    interrupt?: AbortSignal,
+  ): Promise<Result<V>> {
     const { directory } = this.#host;
     const signal = interrupt ? AbortSignal.any([interrupt, this.#shutdown.signal]) : this.#shutdown.signal;
-    const chosen = await call<ModelChoice | null>("opencode.model", {}, { directory });
-    return call<T>(verb, { session }, { directory, signal, model: await this.#host.model(session, chosen) });
+    const chosen = await call("opencode.model", {}, { directory });
+    return call(verb, args, { directory, signal, model: await this.#host.model(session, chosen) });
   }
 
-  async #text(verb: string, args: object): Promise<string> {
-    return this.#track(call<string>(verb, args, { directory: this.#host.directory }));
+  async #call<V extends Verb>(verb: V, args: Arguments<V>): Promise<Result<V>> {
+    return this.#track(call(verb, args, { directory: this.#host.directory }));
   }
 
   /** Never rejects: an unhandled rejection would end the host. */
@@ -190,7 +173,7 @@ export class Reflector {
   }
 
   #requireSetup(): Setup {
-    return (this.#setup ??= callSync<Setup>("opencode.setup", {}, { directory: this.#host.directory }));
+    return (this.#setup ??= callSync("opencode.setup", {}, { directory: this.#host.directory }));
   }
 
   /** A failure here must not fail a turn. The commands and the weekly check meet it too, and report it. */
@@ -204,5 +187,5 @@ export class Reflector {
 }
 
 function failure(error: unknown): Notice {
-  return { text: describe(error), level: "error" };
+  return { text: describe(error), failed: true, desktop: false };
 }

@@ -7,14 +7,14 @@ const DURATION_MS = 12_000;
 export interface Toast {
   title: string;
   message: string;
-  variant: Notice["level"];
+  variant: "info" | "error";
   duration: number;
   /** Lets a 2.x terminal that shows another session offer to open this one. */
   sessionID?: string;
 }
 
-export function toast({ text, level }: Notice): Toast {
-  return { title: "hermes-reflect", message: text, variant: level, duration: DURATION_MS };
+export function toast({ text, failed }: Notice): Toast {
+  return { title: "hermes-reflect", message: text, variant: failed ? "error" : "info", duration: DURATION_MS };
 }
 
 const OBJECT = { type: "object" };

@@ -1,6 +1,6 @@
 // Model requests in OpenCode 1.x, which has no way to make one outside a session.
 
-import type { LentModel, Outcome } from "../native.js";
+import type { HostModel, Outcome } from "../native.js";
 import type { Prompt } from "../types.js";
 import type { ModelChoice } from "./reflector.js";
 import type { Client, Result } from "./v1-api.js";
@@ -31,7 +31,7 @@ export class ChildSessions {
     this.#client = client;
   }
 
-  lend(parent: string, model: ModelChoice): LentModel {
+  lend(parent: string, model: ModelChoice): HostModel {
     return {
       name: `${model.providerID}/${model.modelID}`,
       complete: (prompt, signal) => this.#complete(parent, model, prompt, signal),

@@ -5,40 +5,55 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ._database import Databases
 from ._error import Error
 from ._native import Job, Request
 from .types import Model
 
+if TYPE_CHECKING:
+    from ._calls import Call
+
 _WIND_DOWN_SECONDS = 3
 
 
 class Surroundings(NamedTuple):
-    """What a job is lent. The native module reads these attributes by name."""
+    """What a job may use. The native module reads these attributes by name."""
 
     variables: dict[str, str]
     directory: str | os.PathLike[str]
     model: Model | None = None
     model_name: str | None = None
-    lends_sqlite: bool = True
+    host_sqlite: bool = True
     bundled_skills: Path = Path(__file__).with_name("skills")
     stop: threading.Event | None = None
 
 
-def call(verb: str, arguments: Mapping[str, object], surroundings: Surroundings) -> Any:
-    """Runs a verb of the bridge."""
-    return finish(Job.call(verb, to_json(arguments), surroundings), surroundings)
+def calling(surroundings: Callable[[], Surroundings], *, warns: bool = False) -> "Call":
+    """A function that makes calls into Rust. With ``warns``, what was mended becomes a warning."""
+
+    def call(verb: str, /, **arguments: object) -> Any:
+        current = surroundings()
+        answer = finish(Job.call(verb, to_json(arguments), current), current)
+        for notice in answer["notices"] if warns else ():
+            warnings.warn(notice, stacklevel=3)
+        return answer["value"]
+
+    return cast("Call", call)
 
 
-def command(arguments: Sequence[str], surroundings: Surroundings) -> int:
+def command(
+    arguments: Sequence[str], surroundings: Surroundings, *, reflects_by_default: bool = False
+) -> int:
     """Runs the ``hermes-reflect`` command and returns its exit code."""
     try:
-        return int(finish(Job.command(arguments, surroundings), surroundings))
+        job = Job.command(arguments, surroundings, reflects_by_default)
+        return int(finish(job, surroundings)["value"])
     except KeyboardInterrupt:
         return 130
 
@@ -55,7 +70,7 @@ def _path_as_text(value: object) -> str:
 
 
 def finish(job: Job, surroundings: Surroundings) -> Any:
-    """Serves a job until it ends, and returns its value."""
+    """Serves a job until it ends, and returns its answer."""
     with closing(Databases()) as databases:
         try:
             outcome = json.loads(_serve(job, surroundings, databases))
@@ -67,7 +82,7 @@ def finish(job: Job, surroundings: Surroundings) -> Any:
             raise
     if failure := outcome.get("failure"):
         raise Error(**failure)
-    return outcome["value"]
+    return outcome
 
 
 def _serve(job: Job, surroundings: Surroundings, databases: Databases) -> str:

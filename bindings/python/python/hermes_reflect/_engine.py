@@ -2,10 +2,8 @@
 
 import builtins
 import os
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
 
 from . import _bridge
 from .types import Decision, Host, Impact, Model, Overview, Proposal, Report, Round, Scope
@@ -38,12 +36,13 @@ class Engine:
         variables = dict(os.environ)
         if home is not None:
             variables["HERMES_REFLECT_HOME"] = str(Path(home).expanduser().absolute())
-        self._surroundings = _bridge.Surroundings(
+        surroundings = _bridge.Surroundings(
             variables,
             Path(directory or ".").expanduser().resolve(),
             model,
             model_name=None if model is None else getattr(model, "__name__", type(model).__name__),
         )
+        self._call = _bridge.calling(lambda: surroundings, warns=True)
 
     def reflect(
         self, *paths: _Path, offline: bool = False, budget: int | None = None, dry_run: bool = False
@@ -52,8 +51,9 @@ class Engine:
 
         ``budget`` is in tokens. A dry run sends and stores nothing, and reports its ``prompts``.
         """
-        options = {"offline": offline, "budget": budget, "dry_run": dry_run}
-        return cast(Report, self._call("reflect", paths=paths or None, **options))
+        return self._call(
+            "reflect", paths=_texts(paths) or None, offline=offline, budget=budget, dry_run=dry_run
+        )
 
     def batch(
         self,
@@ -70,21 +70,28 @@ class Engine:
 
         ``since`` is a date such as ``2026-03-01`` or a span such as ``30d``.
         """
-        choice = {"hosts": hosts, "project": project, "since": since, "idle_hours": idle_hours}
-        report = self._call("batch", **choice, offline=offline, budget=budget, dry_run=dry_run)
-        return cast(Report, report)
+        return self._call(
+            "batch",
+            hosts=hosts,
+            project=_text(project),
+            since=since,
+            idle_hours=idle_hours,
+            offline=offline,
+            budget=budget,
+            dry_run=dry_run,
+        )
 
     def rounds(self, *paths: _Path) -> builtins.list[Round]:
         """What the parsers see in transcripts, folders or databases. Nothing is stored."""
-        return cast(list[Round], self._call("rounds", paths=paths))
+        return self._call("rounds", paths=_texts(paths))
 
     def list(self, *, all: bool = False) -> builtins.list[Proposal]:
         """The pending proposals, strongest first; with ``all``, every one, oldest first."""
-        return cast(list[Proposal], self._call("list", all=all))
+        return self._call("list", all=all)
 
     def show(self, id: str) -> Proposal:
         """One proposal, with its diff and evidence."""
-        return cast(Proposal, self._call("show", id=id))
+        return self._call("show", id=id)
 
     def approve(
         self,
@@ -101,43 +108,51 @@ class Engine:
         applies a stale proposal to its target as that is now. ``keep_both`` keeps the lesson that
         a proposal contradicts.
         """
-        target = {"hosts": hosts, "scope": scope, "directory": directory}
-        decision = self._call("approve", ids=ids, **target, force=force, keep_both=keep_both)
-        return cast(Decision, decision)
+        return self._call(
+            "approve",
+            ids=ids,
+            hosts=hosts,
+            scope=scope,
+            directory=_text(directory),
+            force=force,
+            keep_both=keep_both,
+        )
 
     def reject(self, *ids: str, reason: str | None = None) -> Decision:
         """Turns proposals down for good. The model is shown the reason for similar findings."""
-        return cast(Decision, self._call("reject", ids=ids, reason=reason))
+        return self._call("reject", ids=ids, reason=reason)
 
     def rate(self, id: str, rating: int) -> Decision:
         """Rates a proposal from 1 to 5."""
-        return cast(Decision, self._call("rate", id=id, rating=rating))
+        return self._call("rate", id=id, rating=rating)
 
     def merge(self, *ids: str) -> Decision:
         """Joins the text and evidence of the other proposals into the first."""
-        return cast(Decision, self._call("merge", ids=ids))
+        return self._call("merge", ids=ids)
 
     def retire(self, id: str) -> Decision:
         """Removes an installed lesson, named by its id or its skill's name."""
-        return cast(Decision, self._call("retire", id=id))
+        return self._call("retire", id=id)
 
     def undo(self, id: str | None = None) -> Decision:
         """Takes back the last decision, or the last one about a proposal."""
-        return cast(Decision, self._call("undo", id=id))
+        return self._call("undo", id=id)
 
     def status(self) -> Overview:
         """The queue, the recent runs, and when the next weekly batch is due."""
-        return cast(Overview, self._call("status"))
+        return self._call("status")
 
     def impact(self, *paths: _Path) -> Impact:
         """Whether the installed lessons work, and what they cost.
 
         The counts are first brought up to date from ``paths``, by default from all history.
         """
-        return cast(Impact, self._call("impact", paths=paths or None))
+        return self._call("impact", paths=_texts(paths) or None)
 
-    def _call(self, verb: str, **arguments: object) -> Any:
-        answer = _bridge.call(verb, arguments, self._surroundings)
-        for notice in answer["notices"]:
-            warnings.warn(notice, stacklevel=3)
-        return answer["result"]
+
+def _text(path: _Path | None) -> str | None:
+    return None if path is None else os.fsdecode(path)
+
+
+def _texts(paths: Sequence[_Path]) -> list[str]:
+    return [os.fsdecode(path) for path in paths]

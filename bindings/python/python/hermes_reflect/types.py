@@ -1,3 +1,4 @@
+# Generated from the Rust types by crates/hermes-app/tests/app/generated.rs.
 """The shapes of arguments and results.
 
 Results are plain dictionaries, equal to the command's ``--json`` output. Later versions may add
@@ -13,12 +14,14 @@ __all__ = [
     "Decision",
     "Dropped",
     "Evidence",
+    "Finish",
     "Host",
     "Impact",
     "Kind",
     "Learned",
     "LessonImpact",
     "Model",
+    "Outcome",
     "Overview",
     "Period",
     "Prompt",
@@ -33,265 +36,386 @@ __all__ = [
     "SessionLessons",
     "SkillUse",
     "Skipped",
+    "Speaker",
     "Spending",
     "Status",
-]
-
-Host = Literal["opencode", "hermes", "claude-code", "codex"]
-Scope = Literal["project", "local", "user"]
-Kind = Literal["workflow", "domain", "context", "principle"]
-Status = Literal[
-    "pending",
-    "stale",
-    "waiting",
-    "approved",
-    "rejected",
-    "dismissed",
-    "merged",
-    "superseded",
-    "retired",
+    "Verdict",
 ]
 
 
-class Prompt(TypedDict):
-    """A request to a model. ``system`` describes the reply too, so ``schema`` may be ignored."""
-
-    system: str
-    user: str
-    schema: dict[str, Any]
-    max_output_tokens: int
+Finish = Literal["complete", "cut_off", "refused", "unknown"]
+"""Why a model stopped writing."""
 
 
 class Reply(TypedDict):
     """What a model answered. Token counts that are missing are estimated."""
-
     text: str
-    finish: NotRequired[Literal["complete", "cut_off", "refused", "unknown"]]
+    """The answer, without any reasoning."""
+    finish: NotRequired[Finish]
+    """Why the model stopped."""
     input_tokens: NotRequired[int | None]
+    """Tokens read, cached ones included, if the provider says."""
     output_tokens: NotRequired[int | None]
-
-
-Model = Callable[[Prompt], str | Reply]
-"""Answers a prompt. It is called from several threads at once. An exception fails that request."""
-
-
-class RoundCounts(TypedDict):
-    """All rounds, those not seen before, and those of the new that are left for a later run."""
-
-    total: int
-    new: int
-    deferred: int
-
-
-class Spending(TypedDict):
-    """What a run spent. ``name`` is ``None`` offline."""
-
-    name: str | None
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    estimated: bool
+    """Tokens written, reasoning included, if the provider says."""
 
 
 class Dropped(TypedDict):
-    """A finding that did not pass the checks."""
-
+    """Something that did not pass."""
     title: str
+    """The finding's title."""
     reason: str
+    """Why."""
+
+
+class Prompt(TypedDict):
+    """One request to a model."""
+    system: str
+    """The instructions. They describe the reply's shape too, so `schema` may be ignored."""
+    user: str
+    """The material to work on."""
+    schema: dict[str, Any]
+    """A JSON Schema of the reply, in the form that strict modes accept."""
+    max_output_tokens: int
+    """The most that the reply may cost."""
+
+
+class RoundCounts(TypedDict):
+    """Counts of rounds."""
+    total: int
+    """All, copies included."""
+    new: int
+    """Those that this analysis had not seen."""
+    deferred: int
+    """The new ones that are left for a later run: unfinished, over budget, or in a failed request."""
 
 
 class Skipped(TypedDict):
     """A source that could not be read."""
-
     path: str
+    """The file, folder or database."""
     reason: str
+    """Why."""
+
+
+class Spending(TypedDict):
+    """What a run spent."""
+    name: str | None
+    """The model; `None` for an offline run."""
+    calls: int
+    """Requests made."""
+    input_tokens: int
+    """Tokens sent."""
+    output_tokens: int
+    """Tokens received."""
+    estimated: bool
+    """Whether a provider gave no usage, so that the counts are partly estimates."""
 
 
 class Report(TypedDict):
-    """What a run did. Check ``failures``: a run that its model let down raises nothing."""
-
+    """The outcome of a run. Check `failures`: a run that a model let down still keeps what it finished."""
     sessions: int
+    """The sessions that were chosen, whether or not they had to be read."""
     unchanged: int
+    """Those of them that were unchanged and not read again."""
     too_recent: int
+    """Sessions that a batch left for later because they have not been idle long enough."""
     rounds: RoundCounts
+    """The rounds of the chosen sessions."""
     model: Spending
+    """What the model was asked."""
     staged: list[str]
+    """The proposals that entered the queue."""
     updated: list[str]
+    """Earlier proposals that gained evidence."""
     waiting: int
+    """Proposals that wait for room in the queue."""
     unextracted: int
+    """Nominated rounds whose extraction the budget or a failure left for the next run."""
     dropped: list[Dropped]
+    """Findings and quotes that did not pass."""
     skipped: list[Skipped]
+    """Sources that could not be read."""
     warnings: list[str]
+    """Damage that was worked around."""
     failures: list[str]
+    """Requests that failed. Their rounds are left for the next run."""
     interrupted: bool
+    """Whether the run was cancelled."""
     prompts: NotRequired[list[Prompt]]
+    """In a dry run, the exact scan requests."""
     estimated_tokens: NotRequired[int]
+    """In a dry run, an estimate of the tokens of those requests and their replies."""
 
 
-class Call(TypedDict):
-    """A tool call."""
-
-    name: str
-    outcome: Literal["ok", "failed", "rejected", "unknown"]
+Kind = Literal["workflow", "domain", "context", "principle"]
+"""What a lesson says."""
 
 
-class Round(TypedDict):
-    """A turn and the work that followed. ``user`` is ``None`` if no person opened it."""
+Host = Literal["opencode", "hermes", "claude-code", "codex"]
+"""A coding agent."""
 
-    host: Host
-    session: str
-    time: str | None
-    user: str | None
-    asides: list[str]
-    tools: list[Call]
-    score: float
+
+Speaker = Literal["user", "pasted", "assistant", "tool"]
+"""Who said a quote. Code records this, never the model."""
 
 
 class Evidence(TypedDict):
     """A redacted quote that code found in a conversation."""
-
     session: str
-    speaker: Literal["user", "pasted", "assistant", "tool"]
+    """The host's id of the session."""
+    speaker: Speaker
+    """Who said it."""
     quote: str
+    """What was said."""
     host: Host
+    """The agent."""
     time: str | None
+    """When the round began."""
+
+
+class Period(TypedDict):
+    """Occurrences against chances."""
+    occurrences: int
+    """Rounds with the correction or failure."""
+    chances: int
+    """Runs of the command, or rounds."""
+    first: str | None
+    """The first chance."""
+    last: str | None
+    """The last chance."""
+
+
+Verdict = Literal["held", "reduced", "violated"]
+"""Whether a lesson worked."""
+
+
+class Recurrence(TypedDict):
+    """How often a lesson's mistake was made."""
+    command: str | None
+    """The command whose runs are the chances; `None` when they are rounds."""
+    before: Period
+    """Up to the approval."""
+    after: Period
+    """Since the approval."""
+    verdict: Verdict | None
+    """`None` when there is too little history to tell."""
+    evidence: list[Evidence]
+    """A quote of each occurrence, oldest first."""
+
+
+class LessonImpact(TypedDict):
+    """One installed lesson."""
+    id: str
+    """The proposal's id."""
+    kind: Kind
+    """What it says."""
+    title: str
+    """One line."""
+    approved: str
+    """When it was approved."""
+    tokens: int
+    """An estimate of the tokens that it adds to every request."""
+    recurrence: Recurrence | None
+    """`None` if no correction or failure is behind it, as with a routine."""
+
+
+class SkillUse(TypedDict):
+    """How a skill is used."""
+    name: str
+    """Its name."""
+    path: str
+    """Its `SKILL.md`."""
+    id: str | None
+    """The proposal that installed it; `None` for the person's own."""
+    loads: int
+    """Rounds in which it was loaded."""
+    last_loaded: str | None
+    """When it was last loaded."""
+    unused: bool
+    """Whether it was never loaded, in enough history to say so."""
+    tokens: int
+    """An estimate of the tokens that its name and description add to every request."""
+
+
+class Impact(TypedDict):
+    """What the installed lessons and skills do and cost."""
+    lessons: list[LessonImpact]
+    """Every installed lesson."""
+    skills: list[SkillUse]
+    """Every skill on disk, ours or not."""
+    rule_tokens: int
+    """An estimate of the tokens of all our rules together."""
+    rule_budget: int
+    """The configured budget for our rules in one prompt."""
+    advice: list[str]
+    """What to do, in sentences."""
+    warnings: list[str]
+    """History that could not be read."""
+
+
+Outcome = Literal["ok", "failed", "rejected", "unknown"]
+"""How a tool call ended."""
+
+
+class Call(TypedDict):
+    """A tool call."""
+    name: str
+    """The host's name for the tool."""
+    outcome: Outcome
+    """How it ended."""
+
+
+class Round(TypedDict):
+    """A round as a parser sees it, with secrets redacted."""
+    host: Host
+    """The agent."""
+    session: str
+    """The host's id of the session."""
+    time: str | None
+    """When it began."""
+    user: str | None
+    """The person's turn; `None` when a plan, a command or another agent opened the round."""
+    asides: list[str]
+    """Words that the person typed into a rejection, a queue or a command's arguments."""
+    tools: list[Call]
+    """The tool calls."""
+    score: float
+    """How likely it is to hold a lesson, from 0 to 1."""
 
 
 class Conflict(TypedDict):
-    """A text that a proposal contradicts. ``path`` is ``None`` for an earlier proposal."""
-
+    """A text that a proposal contradicts."""
     text: str
+    """What it says."""
     path: str | None
+    """The file that has it; `None` for an earlier proposal."""
+
+
+Scope = Literal["project", "local", "user"]
+"""Whom a lesson is installed for."""
+
+
+Status = Literal["pending", "stale", "waiting", "approved", "rejected", "dismissed", "merged", "superseded", "retired"]
+"""Where a proposal stands."""
 
 
 class Proposal(TypedDict):
-    """A skill or rule. ``path`` is its Markdown file; ``targets`` are what approval writes."""
-
+    """A skill or rule, with the evidence for it."""
     id: str
+    """Names it in commands."""
     kind: Kind
+    """What it says."""
     title: str
+    """One line."""
     status: Status
+    """Where it stands."""
     path: str
+    """Its Markdown file, which a person may edit while it is staged."""
     batch: str
+    """The run that found it, as `<date>/<batch>`."""
     scope: Scope
+    """Whom it is for."""
     hosts: list[Host]
+    """The agents that it is for."""
     project: str | None
+    """The project that it came from."""
     text: str
+    """The text of its file."""
     diff: str | None
+    """For an edit to an installed skill, the change as a unified diff."""
     conflict: Conflict | None
+    """What it contradicts."""
     targets: list[str]
+    """The files that approval writes, or wrote."""
     tokens: int
+    """An estimate of the tokens that it adds to every request."""
     warnings: list[str]
+    """What to know before approving."""
     rating: int | None
+    """From 1 to 5."""
     reason: str | None
+    """Why it was rejected or superseded."""
     evidence: list[Evidence]
-
-
-class Decision(TypedDict):
-    """What a decision changed. After ``undo``, ``action`` is the one that was taken back."""
-
-    action: str
-    ids: list[str]
-    written: list[str]
-    notes: list[str]
+    """What it rests on, oldest first."""
 
 
 class Run(TypedDict):
-    """An earlier run and its cost."""
-
+    """A run of `reflect` or `batch`."""
     time: str
+    """When it started."""
     command: str
+    """`reflect` or `batch`."""
     model: str | None
+    """The model; `None` for an offline run."""
     rounds: int
+    """Rounds analysed."""
     calls: int
+    """Requests made."""
     input_tokens: int
+    """Tokens sent."""
     output_tokens: int
+    """Tokens received."""
     estimated: bool
+    """Whether any of the token counts is an estimate."""
     proposals: int
+    """New proposals."""
 
 
 class Learned(TypedDict):
     """A lesson in short."""
-
     id: str
+    """The proposal's id."""
     kind: Kind
+    """What it says."""
     title: str
+    """One line."""
     status: Status
+    """Where it stands."""
 
 
 class SessionLessons(TypedDict):
-    """The installed and undecided lessons that cite a session."""
-
+    """What was learned from one session."""
     host: Host
+    """The agent."""
     session: str
+    """The host's id of the session."""
     lessons: list[Learned]
+    """The installed and undecided lessons that cite it."""
 
 
 class Overview(TypedDict):
-    """Counts of proposals, the latest runs, and the lessons by session."""
-
+    """The state of a home."""
     pending: int
+    """Staged proposals."""
     stale: int
+    """Those of them that are stale."""
     waiting: int
+    """Proposals that wait for room in the queue."""
     approved: int
+    """Installed lessons."""
     rejected: int
+    """Rejected and dismissed proposals."""
     nominations: int
+    """Nominated rounds that wait for a second sighting or for extraction."""
     runs: list[Run]
+    """The latest runs, newest first."""
     sessions: list[SessionLessons]
+    """The sessions that lessons came from, latest first."""
     next_batch: str | None
+    """When the next weekly batch is due; `None` if it is off or has never been asked for."""
 
 
-class Period(TypedDict):
-    """Rounds with a mistake against the chances for it, and the times of the first and last."""
-
-    occurrences: int
-    chances: int
-    first: str | None
-    last: str | None
-
-
-class Recurrence(TypedDict):
-    """How often a mistake was made before approval and after.
-
-    The chances are runs of ``command``, else rounds. With too little history there is no verdict.
-    """
-
-    command: str | None
-    before: Period
-    after: Period
-    verdict: Literal["held", "reduced", "violated"] | None
-    evidence: list[Evidence]
+class Decision(TypedDict):
+    """What a decision did."""
+    action: str
+    """`approve`, `reject`, `rate`, `merge` or `retire`; after `undo`, the one that was undone."""
+    ids: list[str]
+    """The proposals that changed."""
+    written: list[str]
+    """The files that were written or removed."""
+    notes: list[str]
+    """What else the person should know."""
 
 
-class LessonImpact(TypedDict):
-    """An installed lesson. ``tokens`` is what it adds to every request."""
-
-    id: str
-    kind: Kind
-    title: str
-    approved: str
-    tokens: int
-    recurrence: Recurrence | None
-
-
-class SkillUse(TypedDict):
-    """A skill on disk. ``id`` is ``None`` for the person's own."""
-
-    name: str
-    path: str
-    id: str | None
-    loads: int
-    last_loaded: str | None
-    unused: bool
-    tokens: int
-
-
-class Impact(TypedDict):
-    """Whether installed lessons stopped the corrections, whether skills load, and their cost."""
-
-    lessons: list[LessonImpact]
-    skills: list[SkillUse]
-    rule_tokens: int
-    rule_budget: int
-    advice: list[str]
-    warnings: list[str]
+Model = Callable[[Prompt], str | Reply]
+"""Answers a prompt. It is called from several threads at once. An exception fails that request."""

@@ -8,12 +8,16 @@ use hermes_reflect::internal::{override_model, parse_since};
 use hermes_reflect::{Engine, ModelSettings, Outcome, ProviderKind, Report, Request, Round};
 
 use crate::args::{ProviderArg, RunArgs};
-use crate::render::{self, Text, Tone};
 use crate::terminal::Terminal;
-use crate::{Failure, Lent};
+use crate::{Failure, Surroundings};
+use hermes_app::render::{self, Text, Tone};
 
-fn prepare(args: &RunArgs, lent: &Lent, terminal: &Terminal) -> Result<(Engine, Request), Failure> {
-    let mut settings = lent.settings()?;
+fn prepare(
+    args: &RunArgs,
+    surroundings: &Surroundings,
+    terminal: &Terminal,
+) -> Result<(Engine, Request), Failure> {
+    let mut settings = surroundings.settings()?;
     let mut flags = ModelSettings::default();
     flags.provider = args.provider.map(|provider| match provider {
         ProviderArg::Openai => ProviderKind::OpenAi,
@@ -29,17 +33,17 @@ fn prepare(args: &RunArgs, lent: &Lent, terminal: &Terminal) -> Result<(Engine, 
         args.since.as_deref().map(|since| parse_since(since, settings.now())).transpose()?;
     (request.hosts, request.project) = (args.host.clone(), args.project.clone());
     (request.offline, request.budget, request.dry_run) = (args.offline, args.budget, args.dry_run);
-    (request.cancel, request.progress) = (lent.cancel.clone(), Some(terminal.progress()));
-    Ok((lent.engine(settings), request))
+    (request.cancel, request.progress) = (surroundings.cancel.clone(), Some(terminal.progress()));
+    Ok((surroundings.engine(settings), request))
 }
 
 pub(super) fn reflect(
     paths: Vec<PathBuf>,
     args: &RunArgs,
-    lent: &Lent,
+    surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
-    let (engine, mut request) = prepare(args, lent, terminal)?;
+    let (engine, mut request) = prepare(args, surroundings, terminal)?;
     let named = !paths.is_empty();
     request.paths = paths;
     let report = engine.reflect(&{ request })?;
@@ -54,10 +58,10 @@ pub(super) fn batch(
     idle_hours: Option<u32>,
     notify: bool,
     args: &RunArgs,
-    lent: &Lent,
+    surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
-    let (engine, mut request) = prepare(args, lent, terminal)?;
+    let (engine, mut request) = prepare(args, surroundings, terminal)?;
     request.idle_hours = idle_hours;
     let report = engine.batch(&{ request });
     if notify && !args.dry_run {
@@ -68,7 +72,7 @@ pub(super) fn batch(
             }
             Err(error) => format!("The batch failed: {error}"),
         };
-        crate::notify::notify(&text).unwrap_or_else(|error| terminal.warn(&error.to_string()));
+        hermes_app::notify::notify(&text).unwrap_or_else(|error| terminal.warn(&error.to_string()));
     }
     let report = report?;
     if report.too_recent > 0 {
@@ -165,12 +169,16 @@ fn refuse_if_nothing_was_read(report: &Report) -> Result<(), Failure> {
     Ok(())
 }
 
-pub(super) fn rounds(paths: &[PathBuf], lent: &Lent, terminal: &Terminal) -> Result<(), Failure> {
+pub(super) fn rounds(
+    paths: &[PathBuf],
+    surroundings: &Surroundings,
+    terminal: &Terminal,
+) -> Result<(), Failure> {
     let (mut written, mut session) = (Ok(()), None);
-    let mut report = lent.engine(lent.settings()?).rounds(paths, |round| {
+    let mut report = surroundings.engine(surroundings.settings()?).rounds(paths, |round| {
         let is_first = session.replace(round.session.clone()).as_ref() != Some(&round.session);
         written = terminal.show(&round, || round_text(&round, is_first));
-        if written.is_err() || lent.cancel.is_cancelled() {
+        if written.is_err() || surroundings.cancel.is_cancelled() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())

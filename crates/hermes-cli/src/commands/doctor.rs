@@ -7,9 +7,9 @@ use hermes_openspec::skills::SkillSet;
 use hermes_reflect::internal::{HostSurvey, check_store, missing_command, model_name, survey};
 use serde::Serialize;
 
-use crate::render::{Text, Tone, joined};
 use crate::terminal::Terminal;
-use crate::{Failure, Lent};
+use crate::{Failure, Surroundings};
+use hermes_app::render::{Text, Tone, joined};
 
 #[derive(Serialize)]
 struct Checkup {
@@ -23,9 +23,9 @@ struct Checkup {
     notes: Vec<String>,
 }
 
-pub(super) fn run(lent: &Lent, terminal: &Terminal) -> Result<(), Failure> {
-    let engine = lent.engine(lent.settings()?);
-    let (settings, hosts, cli) = (engine.settings(), survey(&engine), lent.openspec());
+pub(super) fn run(surroundings: &Surroundings, terminal: &Terminal) -> Result<(), Failure> {
+    let engine = surroundings.engine(surroundings.settings()?);
+    let (settings, hosts, cli) = (engine.settings(), survey(&engine), surroundings.openspec());
     let describe = |error: hermes_reflect::Error| format!("{error}. {}", error.hint());
     let (model, mut problems) = model_name(&engine)
         .map_or_else(|error| (None, vec![describe(error)]), |name| (name, Vec::new()));
@@ -42,10 +42,10 @@ pub(super) fn run(lent: &Lent, terminal: &Terminal) -> Result<(), Failure> {
         .as_ref()
         .and_then(hermes_openspec::Cli::version_on_disk)
         .or_else(|| cli.as_ref()?.version().ok());
-    let synced = super::synced_skills(settings);
+    let synced = hermes_app::synced_skills(settings);
     let skills = SkillSet::choose(
         &synced,
-        lent.bundled_skills.as_ref().unwrap_or(&synced),
+        surroundings.bundled_skills.as_ref().unwrap_or(&synced),
         version.as_deref(),
     );
     let checkup = Checkup {

@@ -11,30 +11,37 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use hermes_reflect::{Approval, Decision, Engine, Request};
 
-pub use self::openspec::synced_skills;
 use crate::args::{Cli, Command, OpenspecCommand};
-use crate::render::{self, Text, Tone};
 use crate::terminal::Terminal;
-use crate::{Failure, Lent, html, review};
+use crate::{Failure, Surroundings, html, review};
+use hermes_app::render::{self, Text, Tone};
 
-pub(crate) fn run(command: Command, lent: &Lent, terminal: &Terminal) -> Result<(), Failure> {
+pub(crate) fn run(
+    command: Command,
+    surroundings: &Surroundings,
+    terminal: &Terminal,
+) -> Result<(), Failure> {
     match command {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "hermes-reflect", &mut script);
             Ok(std::io::stdout().write_all(&script)?)
         }
-        Command::Doctor => doctor::run(lent, terminal),
-        Command::Openspec(OpenspecCommand::Sync) => openspec::sync(lent, terminal),
-        Command::Think(args) => think::run(&args, lent, terminal),
-        Command::Reflect { paths, run } => analyse::reflect(paths, &run, lent, terminal),
+        Command::Doctor => doctor::run(surroundings, terminal),
+        Command::Openspec(OpenspecCommand::Sync) => openspec::sync(surroundings, terminal),
+        Command::Think(args) => think::run(&args, surroundings, terminal),
+        Command::Reflect { paths, run } => analyse::reflect(paths, &run, surroundings, terminal),
         Command::Batch { idle_hours, notify, run } => {
-            analyse::batch(idle_hours, notify, &run, lent, terminal)
+            analyse::batch(idle_hours, notify, &run, surroundings, terminal)
         }
-        Command::Rounds { paths } => analyse::rounds(&paths, lent, terminal),
-        Command::Review => with_engine(lent, terminal, |engine| review::run(engine, lent)),
-        Command::List { all } => with_engine(lent, terminal, |engine| list(engine, all, terminal)),
-        Command::Show { id } => with_engine(lent, terminal, |engine| {
+        Command::Rounds { paths } => analyse::rounds(&paths, surroundings, terminal),
+        Command::Review => {
+            with_engine(surroundings, terminal, |engine| review::run(engine, surroundings))
+        }
+        Command::List { all } => {
+            with_engine(surroundings, terminal, |engine| list(engine, all, terminal))
+        }
+        Command::Show { id } => with_engine(surroundings, terminal, |engine| {
             let proposal = engine.show(&id)?;
             Ok(terminal.show(&proposal, || {
                 let mut text = render::proposal(&proposal, terminal.width());
@@ -47,50 +54,58 @@ pub(crate) fn run(command: Command, lent: &Lent, terminal: &Terminal) -> Result<
                 text
             })?)
         }),
-        Command::Status => with_engine(lent, terminal, |engine| {
+        Command::Status => with_engine(surroundings, terminal, |engine| {
             let overview = engine.status()?;
             Ok(terminal.show(&overview, || render::status(&overview))?)
         }),
-        Command::Impact { paths, html, excerpts } => with_engine(lent, terminal, |engine| {
-            impact(engine, paths, html.as_deref(), excerpts, lent, terminal)
-        }),
+        Command::Impact { paths, html, excerpts } => {
+            with_engine(surroundings, terminal, |engine| {
+                impact(engine, paths, html.as_deref(), excerpts, surroundings, terminal)
+            })
+        }
         Command::Approve { ids, to, scope, dir, force, keep_both } => {
             let mut approval = Approval::default();
             (approval.hosts, approval.scope, approval.directory, approval.force) =
                 (to, scope, dir, force);
             approval.keep_both = keep_both;
-            decide(lent, terminal, false, |engine| engine.approve(&ids, &approval))
+            decide(surroundings, terminal, false, |engine| engine.approve(&ids, &approval))
         }
         Command::Reject { ids, reason } => {
-            decide(lent, terminal, false, |engine| engine.reject(&ids, reason.as_deref()))
+            decide(surroundings, terminal, false, |engine| engine.reject(&ids, reason.as_deref()))
         }
         Command::Rate { id, rating } => {
-            decide(lent, terminal, false, |engine| engine.rate(&id, rating))
+            decide(surroundings, terminal, false, |engine| engine.rate(&id, rating))
         }
-        Command::Merge { ids } => decide(lent, terminal, false, |engine| engine.merge(&ids)),
-        Command::Retire { id } => decide(lent, terminal, false, |engine| engine.retire(&id)),
-        Command::Undo { id } => decide(lent, terminal, true, |engine| engine.undo(id.as_deref())),
+        Command::Merge { ids } => {
+            decide(surroundings, terminal, false, |engine| engine.merge(&ids))
+        }
+        Command::Retire { id } => {
+            decide(surroundings, terminal, false, |engine| engine.retire(&id))
+        }
+        Command::Undo { id } => {
+            decide(surroundings, terminal, true, |engine| engine.undo(id.as_deref()))
+        }
     }
 }
 
 fn with_engine(
-    lent: &Lent,
+    surroundings: &Surroundings,
     terminal: &Terminal,
     work: impl FnOnce(&Engine) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let engine = lent.engine(lent.settings()?);
+    let engine = surroundings.engine(surroundings.settings()?);
     let outcome = work(&engine);
     engine.take_notices().iter().for_each(|notice| terminal.warn(notice));
     outcome
 }
 
 fn decide(
-    lent: &Lent,
+    surroundings: &Surroundings,
     terminal: &Terminal,
     undone: bool,
     work: impl FnOnce(&Engine) -> Result<Decision, hermes_reflect::Error>,
 ) -> Result<(), Failure> {
-    with_engine(lent, terminal, |engine| {
+    with_engine(surroundings, terminal, |engine| {
         let decision = work(engine)?;
         if terminal.json {
             decision.notes.iter().for_each(|note| terminal.warn(note));
@@ -114,15 +129,15 @@ fn impact(
     paths: Vec<PathBuf>,
     page: Option<&Path>,
     excerpts: bool,
-    lent: &Lent,
+    surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
     let mut request = Request::for_paths(paths);
-    (request.cancel, request.progress) = (lent.cancel.clone(), Some(terminal.progress()));
+    (request.cancel, request.progress) = (surroundings.cancel.clone(), Some(terminal.progress()));
     let impact = engine.impact(&request)?;
     drop(request);
     impact.warnings.iter().for_each(|warning| terminal.warn(warning));
-    if let Some(page) = page.map(|page| lent.directory.join(page)) {
+    if let Some(page) = page.map(|page| surroundings.directory.join(page)) {
         let html = html::page(&impact, &engine.list()?, engine.settings().now(), excerpts);
         hermes_reflect::internal::write_file(&page, html.as_bytes())?;
         terminal.note(&format!("wrote {}", page.display()));

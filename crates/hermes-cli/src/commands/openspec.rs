@@ -1,22 +1,15 @@
 //! `openspec sync`.
 
-use std::path::PathBuf;
-
+use hermes_app::synced_skills;
 use hermes_core::text::counted;
-use hermes_reflect::Settings;
 
-use crate::render::{Text, Tone};
 use crate::terminal::Terminal;
-use crate::{Failure, Lent};
+use crate::{Failure, Surroundings};
+use hermes_app::render::{Text, Tone};
 
-/// The folder that `openspec sync` writes.
-pub fn synced_skills(settings: &Settings) -> PathBuf {
-    settings.home.join("openspec-skills")
-}
-
-pub(super) fn sync(lent: &Lent, terminal: &Terminal) -> Result<(), Failure> {
-    let settings = lent.settings()?;
-    let cli = lent.openspec().ok_or_else(|| {
+pub(super) fn sync(surroundings: &Surroundings, terminal: &Terminal) -> Result<(), Failure> {
+    let settings = surroundings.settings()?;
+    let cli = surroundings.openspec().ok_or_else(|| {
         Failure::new(
             "no_cli",
             "the OpenSpec CLI is not installed",

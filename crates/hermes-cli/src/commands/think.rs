@@ -4,27 +4,32 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hermes_core::text::counted;
-use hermes_reflect::internal::{HostFolders, host_folders};
+use hermes_reflect::Host;
+use hermes_reflect::internal::{HostFolders, OsDisk, host_folders};
 use hermes_think::{Follower, TRACE_FILE_NAME, Thought};
 
 use crate::args::ThinkArgs;
-use crate::render::{Text, Tone};
 use crate::terminal::Terminal;
-use crate::{Failure, Lent};
+use crate::{Failure, Surroundings};
+use hermes_app::render::{Text, Tone};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 fn host_traces(folders: &HostFolders) -> Vec<PathBuf> {
-    let homes = [folders.opencode_data.clone()].into_iter().chain(folders.hermes_homes());
+    let homes = Host::ALL.iter().flat_map(|host| folders.profiles(*host, &OsDisk));
     homes
         .filter(|home| !home.is_file())
         .map(|home| home.join("plugin-data").join("deep-think").join(TRACE_FILE_NAME))
         .collect()
 }
 
-pub(super) fn run(args: &ThinkArgs, lent: &Lent, terminal: &Terminal) -> Result<(), Failure> {
+pub(super) fn run(
+    args: &ThinkArgs,
+    surroundings: &Surroundings,
+    terminal: &Terminal,
+) -> Result<(), Failure> {
     let mut traces: Vec<PathBuf> =
-        args.traces.iter().map(|path| lent.directory.join(path)).collect();
+        args.traces.iter().map(|path| surroundings.directory.join(path)).collect();
     if let Some(missing) = traces.iter().find(|path| !path.is_file()) {
         return Err(Failure::new(
             "no_input",
@@ -33,14 +38,14 @@ pub(super) fn run(args: &ThinkArgs, lent: &Lent, terminal: &Terminal) -> Result<
         ));
     }
     if traces.is_empty() {
-        traces = host_traces(host_folders(&lent.settings()?));
+        traces = host_traces(host_folders(&surroundings.settings()?));
     }
     let wanted = |thought: &Thought| {
         args.phase.is_none_or(|phase| thought.phase == Some(phase))
             && (args.session.is_none() || thought.session == args.session)
     };
     let mut followers: Vec<_> = traces.iter().map(|trace| (trace, Follower::new(trace))).collect();
-    while !lent.cancel.is_cancelled() {
+    while !surroundings.cancel.is_cancelled() {
         let mut thoughts = Vec::new();
         for (trace, follower) in &mut followers {
             let entries = follower.poll().map_err(|error| {

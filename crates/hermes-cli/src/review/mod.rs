@@ -17,7 +17,7 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use ratatui::crossterm::{cursor, execute, terminal};
 
 use self::state::{Next, Review};
-use crate::{Failure, Lent};
+use crate::{Failure, Surroundings};
 
 /// How often a signal is looked for.
 const TICK: Duration = Duration::from_millis(200);
@@ -48,14 +48,14 @@ impl Drop for Screen {
     }
 }
 
-pub(crate) fn run(engine: &Engine, lent: &Lent) -> Result<(), Failure> {
+pub(crate) fn run(engine: &Engine, surroundings: &Surroundings) -> Result<(), Failure> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         let hint = "Use `hermes-reflect list`, then `show`, `approve` and `reject`.";
         return Err(Failure::new("no_terminal", "review needs a terminal", hint));
     }
     let mut review = Review::new(engine)?;
     let mut screen = Screen::enter()?;
-    while !lent.cancel.is_cancelled() {
+    while !surroundings.cancel.is_cancelled() {
         screen.0.draw(|frame| screen::draw(frame, &mut review))?;
         if !event::poll(TICK)? {
             continue;
@@ -70,7 +70,7 @@ pub(crate) fn run(engine: &Engine, lent: &Lent) -> Result<(), Failure> {
             Next::Quit => return Ok(()),
             Next::Edit(path) => {
                 drop(screen);
-                let outcome = edit(&path, lent);
+                let outcome = edit(&path, surroundings);
                 screen = Screen::enter()?;
                 review.edited(outcome);
             }
@@ -79,10 +79,10 @@ pub(crate) fn run(engine: &Engine, lent: &Lent) -> Result<(), Failure> {
     Err(Failure::interrupted())
 }
 
-fn edit(path: &Path, lent: &Lent) -> Result<(), String> {
+fn edit(path: &Path, surroundings: &Surroundings) -> Result<(), String> {
     let named = ["VISUAL", "EDITOR"]
         .iter()
-        .filter_map(|name| lent.variables.get(*name))
+        .filter_map(|name| surroundings.variables.get(*name))
         .find(|editor| !editor.trim().is_empty());
     let editor = named.map_or(if cfg!(windows) { "notepad" } else { "vi" }, String::as_str);
     let words = if Path::new(editor).is_file() {

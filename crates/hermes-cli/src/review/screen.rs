@@ -9,7 +9,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, List, ListItem, ListState, Padding, Paragraph};
 
 use super::state::{Mode, Review};
-use crate::render::{self, Text, Tone};
+use hermes_app::render::{self, Text, Tone};
 
 const KEYS: &str = "a approve  r reject  e edit  s scope  h hosts  m merge  u undo  ? help  q quit";
 

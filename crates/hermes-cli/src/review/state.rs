@@ -7,7 +7,7 @@ use hermes_core::text::{one_line, printable};
 use hermes_reflect::{Approval, Decision, Engine, Error, Host, Proposal, Scope, Status};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::render::{self, Tone};
+use hermes_app::render::{self, Tone};
 
 const SCROLL_LINES: usize = 8;
 
@@ -143,8 +143,11 @@ impl<'a> Review<'a> {
                 }
                 self.mode = Mode::Reason(reason);
             }
-            (Mode::Hosts, KeyCode::Char(digit @ '1'..='4')) => {
-                self.toggle(Host::ALL[digit as usize - '1' as usize], &id);
+            (Mode::Hosts, KeyCode::Char(digit @ '1'..='9')) => {
+                Host::ALL
+                    .get(digit as usize - '1' as usize)
+                    .into_iter()
+                    .for_each(|host| self.toggle(*host, &id));
                 self.mode = Mode::Hosts;
             }
             (Mode::Merge(source), KeyCode::Char('m') | KeyCode::Enter) if source != id => {

@@ -58,12 +58,13 @@ fn every_format_is_told_by_its_content_however_it_was_saved() {
             format!("Exporting session\n// note\n{text}{{\"type\":\"user\",\"mess").into(),
             utf16("\u{feff}", u16::to_le_bytes),
             utf16("\u{feff}", u16::to_be_bytes),
-            utf16("", u16::to_le_bytes),
             zstd::encode_all(text.as_bytes(), 1).unwrap(),
         ];
         for (index, variant) in variants.iter().enumerate() {
             assert_eq!(rounds(&sandbox, variant), expected(), "variant {index} of {text}");
         }
+        let unmarked = sandbox.write("unmarked.txt", utf16("", u16::to_le_bytes));
+        sandbox.run(&["rounds", &unmarked]).fails_with("not a transcript, in UTF-8");
         assert_eq!(rounds(&sandbox, text.replace("Thanks.", "cut \\ud83d"))[1][0], "cut \u{fffd}");
     }
 }

@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Seen, Sighting, sessions};
-use crate::attempt::{Attempt, Retry, clean_error_line, retries};
-use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
-use crate::round::Outcome;
-use crate::screen::{machine_path, warnings};
+use crate::artifact::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::artifact::safety::{machine_path, warnings};
+use crate::conversation::attempt::{Attempt, Retry, clean_error_line, retries};
+use crate::conversation::round::Outcome;
 use crate::shell::{self, Simple};
 use crate::text::{clean, head, headline, one_line, pattern};
 
+/// A longer command is a one-off script, and no step to repeat.
 const MAX_COMMAND_BYTES: usize = 300;
+
+/// A shorter error, such as "failed", does not tell one cause from another.
+const MIN_ERROR_BYTES: usize = 12;
 
 /// A failed command.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,7 +69,8 @@ pub(super) fn presentable(attempt: &Attempt) -> Option<Vec<Simple>> {
     }
     commands.retain(|command| !command.is_read_only());
     let fine = |c: &Simple| {
-        !script.contains(&format!("| {}", c.text))
+        !c.nested
+            && !script.contains(&format!("| {}", c.text))
             && c.text.len() <= MAX_COMMAND_BYTES
             && !c.text.contains(['\n', '`'])
             && !c.text.contains("[REDACTED]")
@@ -148,7 +153,7 @@ pub(super) fn sight(attempts: &[Attempt], place: &Place, chinese: bool) -> Vec<S
                 .is_match(&error)
         });
         let key = error_key(&error);
-        (key.len() >= 12).then(|| {
+        (key.len() >= MIN_ERROR_BYTES).then(|| {
             Sighting::new(
                 &["failure", &key],
                 place,

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::{Seen, Sighting, sessions};
-use crate::cues::{VERBS, is_constraint, is_lasting, without_lead_in};
-use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::artifact::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::conversation::cues::{VERBS, is_constraint, is_lasting, without_lead_in};
+use crate::conversation::round::{Round, RoundKey};
+use crate::conversation::speech::{
+    commissions_text, is_form, is_mostly_cjk, is_question, passages, sentences,
+};
 use crate::redact::{holds_secret, redact};
-use crate::round::{Round, RoundKey};
-use crate::speech::{commissions_text, is_form, is_mostly_cjk, is_question, passages, sentences};
-use crate::stance::Stance;
+use crate::text::stance::Stance;
 use crate::text::{fingerprint, headline, legible, one_line, pattern};
 
 /// A longer typed passage is a brief or an article, whose rules are about its own subject.

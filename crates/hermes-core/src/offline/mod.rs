@@ -11,13 +11,16 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::attempt::Attempt;
-use crate::cues::{Retraction, retraction};
-use crate::lesson::{Finding, Place, Quote, Speaker};
-use crate::round::{Action, Round};
-use crate::speech::sentences;
-use crate::terms::Terms;
+use crate::artifact::lesson::{Finding, Place, Quote, Speaker};
+use crate::conversation::attempt::Attempt;
+use crate::conversation::cues::{Retraction, retraction};
+use crate::conversation::round::{Action, Round};
+use crate::conversation::speech::sentences;
+use crate::text::terms::Terms;
 use crate::text::{fingerprint, pattern};
+
+/// People take an instruction back by naming only a word or two of it.
+const RETRACTED_SHARE: f32 = 0.4;
 
 /// What was seen.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -119,7 +122,7 @@ impl Observer {
                 let just_said = index >= self.previous_round;
                 sighting.void |= (just_said && edits_rules && asks_for_rules)
                     || retractions.iter().any(|(_, Retraction { last, subject })| {
-                        (*last && just_said) || terms.covered_by(subject) >= 0.4
+                        (*last && just_said) || terms.covered_by(subject) >= RETRACTED_SHARE
                     });
             }
         }
@@ -133,7 +136,7 @@ impl Observer {
             self.instructions.push(self.sightings.len());
             self.sightings.push(sighting);
         }
-        let chinese = round.worded().any(crate::speech::is_mostly_cjk);
+        let chinese = round.worded().any(crate::conversation::speech::is_mostly_cjk);
         self.sightings.extend(fixes::sight(attempts, place, chinese));
         self.sightings.extend(sequences::sight(attempts, place, chinese));
     }

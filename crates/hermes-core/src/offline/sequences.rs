@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::fixes::presentable;
 use super::{Seen, Sighting, sessions};
-use crate::attempt::Attempt;
-use crate::lesson::{Finding, Kind, Place, Scope, Speaker};
-use crate::round::{Action, Outcome};
-use crate::screen::warnings;
+use crate::artifact::lesson::{Finding, Kind, Place, Scope, Speaker};
+use crate::artifact::safety::warnings;
+use crate::conversation::attempt::Attempt;
+use crate::conversation::round::{Action, Outcome};
 use crate::shell::Simple;
 use crate::text::{headline, pattern};
 

@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 
 use self::policy::{Approved, Effect};
 use crate::cli::{Cli, Reply};
+use crate::context::Call;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::project::Project;
-use crate::tools::Call;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

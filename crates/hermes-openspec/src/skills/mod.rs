@@ -16,7 +16,7 @@ const MAX_PROMPT_CHARS: usize = 2_500;
 const MAX_SUMMARY_CHARS: usize = 160;
 
 /// A folder with a `SKILL.md`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Skill {
     /// The folder's name.
@@ -132,7 +132,6 @@ impl FrontMatter {
 fn read_skill(folder: &Path, name: String) -> Option<Skill> {
     let path = folder.join(&name).join(SKILL_FILE);
     let bytes = files::read(&path).ok()??;
-    let FrontMatter { description, metadata } =
-        FrontMatter::parse(&String::from_utf8_lossy(&bytes));
+    let FrontMatter { description, metadata } = FrontMatter::parse(&text::decode(&bytes));
     Some(Skill { name, description, path, generated_by: metadata.generated_by })
 }

@@ -13,21 +13,18 @@ mod specs;
 mod tasks;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 
-use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::cli::Cli;
+use crate::context::{Call, Context};
 use crate::error::{Error, Result};
 use crate::passthrough;
-use crate::project::Project;
 
 /// What a host needs to offer a tool to a model.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Tool {
     /// The name to give [`call`].
@@ -36,24 +33,8 @@ pub struct Tool {
     pub description: &'static str,
     /// A JSON Schema without references or unions.
     pub parameters: Value,
-    /// Whether to hide the tool while [`Cli::find`] fails.
+    /// Whether to hide the tool while [`Cli::find`](crate::Cli::find) fails.
     pub needs_cli: bool,
-}
-
-/// What a call knows of the world.
-#[derive(Debug, Clone)]
-pub struct Context {
-    folder: PathBuf,
-    today: Date,
-    cli: Option<Cli>,
-}
-
-impl Context {
-    /// `folder` is the default `workdir` and the base of a relative one. `today` is the local
-    /// date, which new ideas and changes record.
-    pub fn new(folder: impl Into<PathBuf>, today: Date, cli: Option<Cli>) -> Self {
-        Self { folder: folder.into(), today, cli }
-    }
 }
 
 /// Every tool: `openspec_cli`, then the compact ones.
@@ -79,27 +60,6 @@ pub fn call(name: &str, arguments: &str, context: &Context) -> Value {
     bounded::fit(merged(json!({"ok": fields["error"].is_null()}), fields))
 }
 
-/// One call's surroundings.
-pub(crate) struct Call<'a> {
-    /// An existing folder, canonical.
-    pub workdir: PathBuf,
-    context: &'a Context,
-}
-
-impl Call<'_> {
-    pub fn cli(&self) -> Result<&Cli> {
-        self.context.cli.as_ref().ok_or(Error::CliMissing)
-    }
-
-    fn project(&self) -> Result<Project> {
-        Project::find(&self.workdir)
-    }
-
-    fn today(&self) -> Date {
-        self.context.today
-    }
-}
-
 fn dispatch(name: &str, arguments: &str, context: &Context) -> Result<Value> {
     let Some(entry) = table().into_iter().find(|entry| entry.name == name) else {
         let names: Vec<_> = table().iter().map(|entry| entry.name).collect();
@@ -116,17 +76,11 @@ fn dispatch(name: &str, arguments: &str, context: &Context) -> Result<Value> {
     arguments.retain(|_, value| !value.is_null() && *value != "");
 
     let workdir = match arguments.remove("workdir") {
-        Some(Value::String(workdir)) => context.folder.join(workdir),
+        Some(Value::String(workdir)) => Some(workdir),
         Some(_) => return Err(Error::Invalid("`workdir` must be a folder's path.".into())),
-        None => context.folder.clone(),
+        None => None,
     };
-    let Some(workdir) = dunce::canonicalize(&workdir).ok().filter(|path| path.is_dir()) else {
-        return Err(Error::Invalid(format!(
-            "{} is not a folder. Set `workdir` to the project's absolute path.",
-            workdir.display()
-        )));
-    };
-    (entry.run)(&Call { workdir, context }, Value::Object(arguments))
+    (entry.run)(&Call::new(context, workdir.as_deref())?, Value::Object(arguments))
 }
 
 /// The fields of two objects together.

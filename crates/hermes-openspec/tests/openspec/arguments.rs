@@ -97,7 +97,7 @@ fn malformed_calls_say_what_is_wrong() {
 }
 
 #[test]
-fn defect_10_the_string_false_is_not_force() {
+fn the_string_false_is_not_force() {
     let sandbox = Sandbox::new().with_change();
     let again = json!({"change": "demo", "title": "Other", "summary": "x", "force": "false"});
     assert!(sandbox.fails("invalid_arguments", "change_create", again).contains("force"));
@@ -105,7 +105,7 @@ fn defect_10_the_string_false_is_not_force() {
 }
 
 #[test]
-fn defect_10_no_tool_records_dependencies_so_there_are_no_cycles() {
+fn no_tool_records_dependencies_so_there_are_no_cycles() {
     let sandbox = Sandbox::new();
     sandbox.fails("not_found", "change_sequence_set", json!({"changes": ["a", "b"]}));
     let cyclic = json!({"change": "a", "title": "A", "summary": "x", "depends_on": ["a"]});
@@ -113,7 +113,7 @@ fn defect_10_no_tool_records_dependencies_so_there_are_no_cycles() {
 }
 
 #[test]
-fn defect_11_names_are_never_paths() {
+fn names_are_never_paths() {
     let sandbox = Sandbox::new().with_change();
     crate::support::write(&sandbox.outside("other/specs/export/spec.md"), "# Private");
     let absolute = sandbox.outside("other").display().to_string();
@@ -128,7 +128,7 @@ fn defect_11_names_are_never_paths() {
 }
 
 #[test]
-fn defect_12_names_are_never_options() {
+fn names_are_never_options() {
     let sandbox = Sandbox::new().with_change();
     let parameters = [
         ("show", "name"),

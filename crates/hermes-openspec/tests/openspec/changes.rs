@@ -24,7 +24,7 @@ fn status_follows_the_checkboxes() {
 }
 
 #[test]
-fn defect_18_context_needs_only_a_workdir() {
+fn context_needs_only_a_workdir() {
     let sandbox = Sandbox::new().with_change();
     sandbox.write("src/deep/file", "");
     let context = sandbox.ok("context", json!({"workdir": sandbox.path("src/deep")}));
@@ -78,7 +78,7 @@ fn promoting_adds_each_task_once() {
 }
 
 #[test]
-fn defect_02_a_dated_archive_is_found_by_its_own_name() {
+fn a_dated_archive_is_found_by_its_own_name() {
     let sandbox = Sandbox::new();
     for folder in ["login", "2026-01-01-login", "2026-02-01-login", "2026-03-01-fix-login"] {
         sandbox.write(
@@ -106,7 +106,7 @@ fn unarchiving_never_replaces_an_active_change() {
 }
 
 #[test]
-fn defect_10_the_archive_folder_is_not_a_change() {
+fn the_archive_folder_is_not_a_change() {
     let sandbox = Sandbox::new();
     sandbox.write("openspec/changes/archive/2026-01-01-a/tasks.md", "");
     sandbox.fails(

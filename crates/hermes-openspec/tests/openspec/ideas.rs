@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::Sandbox;
 
 #[test]
-fn defect_08_titles_in_any_script_keep_their_own_files() {
+fn titles_in_any_script_keep_their_own_files() {
     let sandbox = Sandbox::new();
     let created = sandbox.ok("idea_create", json!({"title": "导出数据", "prompt": "P"}));
     assert_eq!(created["slug"], "导出数据");
@@ -33,7 +33,7 @@ fn enriching_replaces_only_the_earlier_analysis() {
 }
 
 #[test]
-fn defect_09_promoting_invents_no_spec_and_no_tasks() {
+fn promoting_invents_no_spec_and_no_tasks() {
     let sandbox = Sandbox::new();
     sandbox
         .ok("idea_create", json!({"title": "CSV export", "prompt": "People ask.", "notes": "N"}));

@@ -11,7 +11,7 @@ use crate::support::Sandbox;
 const ECHO: &str = r#"printf '%s|' "$@""#;
 
 #[test]
-fn defect_13_commands_that_reach_beyond_the_project_are_refused() {
+fn commands_that_reach_beyond_the_project_are_refused() {
     let sandbox = Sandbox::new().with_script("touch ran");
     let refused = [
         "feedback hello",
@@ -50,7 +50,7 @@ fn defect_13_commands_that_reach_beyond_the_project_are_refused() {
 }
 
 #[test]
-fn defect_14_json_is_added_only_where_it_is_accepted() {
+fn json_is_added_only_where_it_is_accepted() {
     let sandbox = Sandbox::new().with_script(ECHO);
     let cases = [
         ("status --change x", "status|--json|--change|x|"),
@@ -71,7 +71,7 @@ fn defect_14_json_is_added_only_where_it_is_accepted() {
 }
 
 #[test]
-fn defect_15_a_failure_has_parsed_json_and_an_error() {
+fn a_failure_has_parsed_json_and_an_error() {
     let answer = json!({"status": [{"severity": "error", "message": "No.", "fix": "Do this."}]});
     let sandbox = Sandbox::new().with_script(&format!("echo '{answer}'; exit 1"));
     assert_eq!(
@@ -83,7 +83,7 @@ fn defect_15_a_failure_has_parsed_json_and_an_error() {
 }
 
 #[test]
-fn defect_16_arguments_arrive_as_they_were_meant() {
+fn arguments_arrive_as_they_were_meant() {
     let sandbox = Sandbox::new().with_script(ECHO);
     let words = ["show", r"a\b $HOME"];
     let forms = [
@@ -100,7 +100,7 @@ fn defect_16_arguments_arrive_as_they_were_meant() {
 }
 
 #[test]
-fn defect_17_telemetry_is_off_and_input_is_null() {
+fn telemetry_is_off_and_input_is_null() {
     let script =
         r#"[ /dev/stdin -ef /dev/null ] && echo "$OPENSPEC_TELEMETRY $OPENSPEC_NO_UPDATE_CHECK""#;
     let mut sandbox = Sandbox::new().with_script(script);
@@ -109,7 +109,7 @@ fn defect_17_telemetry_is_off_and_input_is_null() {
 }
 
 #[test]
-fn defect_17_large_output_keeps_its_shape() {
+fn large_output_keeps_its_shape() {
     let sandbox = Sandbox::new().with_script("cat answer.json");
     let changes = vec![json!({"name": "n".repeat(100)}); 5_000];
     sandbox.write("answer.json", json!({"changes": changes, "root": "here"}).to_string());

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use hermes_core::skill::is_upstream;
+use hermes_core::artifact::skill::is_upstream;
 use hermes_openspec::skills::sync;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -16,7 +16,7 @@ const MERGED: &str = "openspec/specs/export/spec.md";
 
 #[test]
 #[ignore = "needs the OpenSpec CLI"]
-fn defect_01_an_idea_ends_as_a_merged_spec() {
+fn an_idea_ends_as_a_merged_spec() {
     let sandbox = Sandbox::new().with_real_cli();
     let change = json!({"change": "add-export"});
     sandbox.ok("idea_create", json!({"title": "Export", "prompt": PURPOSE}));
@@ -46,7 +46,7 @@ fn defect_01_an_idea_ends_as_a_merged_spec() {
 
 #[test]
 #[ignore = "needs the OpenSpec CLI"]
-fn defect_03_force_keeps_an_earlier_archive() {
+fn force_keeps_an_earlier_archive() {
     let sandbox = Sandbox::new().with_real_cli().with_change();
     let force = json!({"change": "demo", "force": true});
     sandbox.ok("spec_create", export_spec(None, &["CSV"]));
@@ -70,7 +70,7 @@ fn defect_03_force_keeps_an_earlier_archive() {
 
 #[test]
 #[ignore = "needs the OpenSpec CLI"]
-fn defect_07_task_counts_equal_the_clis() {
+fn task_counts_equal_the_clis() {
     let sandbox = Sandbox::new().with_real_cli().with_change();
     track_tasks_in_several_files(&sandbox);
     // One change per line, so that two miscounts cannot cancel out.
@@ -85,7 +85,7 @@ fn defect_07_task_counts_equal_the_clis() {
 
 #[test]
 #[ignore = "needs the OpenSpec CLI"]
-fn defect_09_a_draft_delta_is_neither_valid_nor_merged() {
+fn a_draft_delta_is_neither_valid_nor_merged() {
     let sandbox = Sandbox::new().with_real_cli();
     let draft = json!({"change": "demo", "title": "D", "summary": PURPOSE, "with_spec": true});
     sandbox.ok("change_create", draft);

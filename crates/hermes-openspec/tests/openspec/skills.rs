@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use hermes_core::skill::is_upstream;
+use hermes_core::artifact::skill::is_upstream;
 use hermes_openspec::skills::SkillSet;
 use tempfile::TempDir;
 

@@ -22,7 +22,7 @@ fn a_spec_reads_back_as_it_was_given() {
 }
 
 #[test]
-fn defect_05_a_spec_in_a_change_is_a_delta() {
+fn a_spec_in_a_change_is_a_delta() {
     let sandbox = Sandbox::new().with_change();
     sandbox.ok("spec_create", export_spec(None, &["CSV"]));
     sandbox.ok("spec_create", export_spec(Some("demo"), &["csv", "PDF"]));
@@ -71,7 +71,7 @@ fn what_strict_validation_refuses_is_not_written() {
 }
 
 #[test]
-fn defect_04_a_delta_leaves_unnamed_requirements_unchanged() {
+fn a_delta_leaves_unnamed_requirements_unchanged() {
     let sandbox = Sandbox::new().with_change();
     sandbox.ok("spec_create", export_spec(None, &["A", "B", "C", "D", "E"]));
     sandbox.write(

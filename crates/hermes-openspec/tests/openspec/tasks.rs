@@ -9,7 +9,7 @@ fn set(tasks: Value, status: &str) -> Value {
 }
 
 #[test]
-fn defect_06_part_of_a_text_ticks_nothing() {
+fn part_of_a_text_ticks_nothing() {
     let sandbox = Sandbox::new().with_change();
     let tasks = "- [ ] Write\n- [ ] Test\n- [ ] Test\n";
     sandbox.write(TASKS, tasks);
@@ -19,7 +19,7 @@ fn defect_06_part_of_a_text_ticks_nothing() {
 }
 
 #[test]
-fn defect_06_only_the_checkbox_changes() {
+fn only_the_checkbox_changes() {
     let sandbox = Sandbox::new().with_change();
     let tasks = "\u{feff}- [ ] 1.1 a\r\n* [ ] 1.2 b  \n\t3. [ ] 1.10 c\r\n- [ ] d\r\n- [ ] e";
     sandbox.write(TASKS, tasks);
@@ -31,7 +31,7 @@ fn defect_06_only_the_checkbox_changes() {
 }
 
 #[test]
-fn defect_07_every_kind_of_checkbox_counts_and_can_be_ticked() {
+fn every_kind_of_checkbox_counts_and_can_be_ticked() {
     let sandbox = Sandbox::new().with_change();
     sandbox.write(TASKS, AWKWARD_TASKS);
     let listed = sandbox.ok("task_list", json!({"change": "demo"}));

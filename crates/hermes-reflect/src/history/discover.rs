@@ -5,13 +5,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
-use hermes_staging::HostFolders;
-use walkdir::{DirEntry, WalkDir};
+use hermes_core::hosts::{Folders, HostFolders, Location, agent, agents};
+use hermes_core::transcript::{Database, StoredSession, StoredSessions};
+use hermes_staging::OsDisk;
+use walkdir::WalkDir;
 
-use super::host_db::Database;
-use super::{HostDb, Source, SourceKind, hermes_db, opencode_db, opencode_folder};
-use crate::Skipped;
+use super::Source;
 use crate::project::real_path;
+use crate::{HostDb, Skipped};
 
 const TRANSCRIPT_EXTENSIONS: &[&str] = &["json", "jsonl", "ndjson", "zst"];
 const DATABASE_EXTENSIONS: &[&str] = &["db", "sqlite", "sqlite3"];
@@ -22,8 +23,9 @@ pub(crate) struct Finder<'a> {
     /// Whether this process may be a host, whose database files must not be opened.
     inside_host: bool,
     named: bool,
+    of_another_profile: bool,
     seen: HashSet<PathBuf>,
-    opencode_sessions: HashSet<String>,
+    stored_sessions: HashSet<(Host, Option<PathBuf>, String)>,
     pub sources: Vec<Source>,
     pub skipped: Vec<Skipped>,
 }
@@ -33,46 +35,28 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
         .is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
-/// The folders and databases in which a host keeps its history.
-pub(super) fn locations(host: Host, folders: &HostFolders) -> Vec<PathBuf> {
-    match host {
-        Host::ClaudeCode => vec![folders.claude.join("projects")],
-        Host::Codex => {
-            vec![folders.codex.join("sessions"), folders.codex.join("archived_sessions")]
-        }
-        Host::Hermes => folders.hermes_homes().iter().map(|home| home.join("state.db")).collect(),
-        _ => {
-            let data = &folders.opencode_data;
-            // Builds from other channels use `opencode-<channel>.db`.
-            let is_channel = |path: &PathBuf| {
-                has_extension(path, &["db"])
-                    && path
-                        .file_name()
-                        .is_some_and(|name| name.to_string_lossy().starts_with("opencode-"))
-            };
-            let databases = match &folders.opencode_database {
-                Some(named) => vec![named.clone()],
-                None => {
-                    let files = WalkDir::new(data).min_depth(1).max_depth(1).sort_by_file_name();
-                    let channels =
-                        files.into_iter().flatten().map(DirEntry::into_path).filter(is_channel);
-                    [data.join("opencode.db")].into_iter().chain(channels).collect()
-                }
-            };
-            databases.into_iter().chain([data.join("storage")]).collect()
-        }
-    }
+/// The folders and databases in which a host keeps its history, and whether each belongs to
+/// another profile than the active one.
+pub(super) fn locations(host: Host, folders: &HostFolders) -> Vec<(Location, bool)> {
+    let active = folders.of(host);
+    let of_profile = |data: PathBuf| {
+        let is_other = data != active.data;
+        let locations =
+            (agent(host).history.locations)(&Folders { data, ..active.clone() }, &OsDisk);
+        locations.into_iter().map(move |location| (location, is_other))
+    };
+    folders.profiles(host, &OsDisk).into_iter().flat_map(of_profile).collect()
 }
 
 impl<'a> Finder<'a> {
     pub fn new(driver: &'a dyn HostDb, inside_host: bool) -> Self {
-        let (seen, opencode_sessions) = (HashSet::new(), HashSet::new());
         Self {
             driver,
             inside_host,
             named: false,
-            seen,
-            opencode_sessions,
+            of_another_profile: false,
+            seen: HashSet::new(),
+            stored_sessions: HashSet::new(),
             sources: Vec::new(),
             skipped: Vec::new(),
         }
@@ -80,26 +64,27 @@ impl<'a> Finder<'a> {
 
     /// Adds all of a host's history.
     pub fn host(&mut self, host: Host, folders: &HostFolders) {
-        self.named = false;
-        for location in locations(host, folders) {
-            if location.is_file() {
-                self.database(&location);
-            } else if host == Host::OpenCode {
-                self.storage(&location);
-            } else if location.is_dir() {
-                self.folder(&location);
+        for (location, is_other) in locations(host, folders) {
+            (self.named, self.of_another_profile) = (false, is_other);
+            match &location {
+                Location::Database(path) if path.is_file() => self.database(path),
+                Location::Transcripts(path) if path.is_dir() => {
+                    self.folder(path, agent(host).history.side_files);
+                }
+                Location::FolderStore(path) => drop(self.folder_store(path)),
+                Location::Database(_) | Location::Transcripts(_) => {}
             }
         }
     }
 
     /// Adds a file, folder or database that the person named.
     pub fn path(&mut self, path: &Path) {
-        self.named = true;
+        (self.named, self.of_another_profile) = (true, false);
         match path.metadata() {
             Err(error) => self.skip(path, error.to_string()),
             Ok(metadata) if metadata.is_dir() => {
                 let before = self.seen.len();
-                self.folder(path);
+                self.folder(path, &[]);
                 if self.seen.len() == before
                     && !self.seen.iter().any(|seen| seen.starts_with(real_path(path)))
                 {
@@ -111,7 +96,7 @@ impl<'a> Finder<'a> {
             }
             Ok(metadata) if metadata.is_file() => self.file(path, real_path(path)),
             // A pipe can be read only once.
-            Ok(_) => self.add(path, SourceKind::File),
+            Ok(_) => self.add(path, None),
         }
     }
 
@@ -119,11 +104,16 @@ impl<'a> Finder<'a> {
         self.skipped.push(Skipped { path: path.to_owned(), reason });
     }
 
-    fn add(&mut self, path: &Path, kind: SourceKind) {
-        self.sources.push(Source { path: path.to_owned(), named: self.named, kind });
+    fn add(&mut self, path: &Path, stored: Option<Box<dyn StoredSession>>) {
+        self.sources.push(Source {
+            path: path.to_owned(),
+            named: self.named,
+            of_another_profile: self.of_another_profile,
+            stored,
+        });
     }
 
-    fn folder(&mut self, folder: &Path) {
+    fn folder(&mut self, folder: &Path, side_files: &[&str]) {
         let mut walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         // Those above the entry, resolved once rather than for each file.
         let mut real_folders: Vec<PathBuf> = Vec::new();
@@ -140,19 +130,13 @@ impl<'a> Finder<'a> {
                 }
             };
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-            // Claude Code's side chains hold nothing that is analysed.
-            let side_chain = !self.named && (name == "subagents" || name.starts_with("agent-"));
+            let is_aside = side_files.iter().any(|start| name.starts_with(start));
             real_folders.truncate(entry.depth());
             if entry.file_type().is_dir() {
                 real_folders.push(real_path(path));
-                let is_storage = opencode_folder::is_storage(path);
-                if is_storage {
-                    self.storage(path);
-                }
-                if is_storage
+                if (self.named && self.folder_store(path))
                     || (entry.depth() > 0
-                        && (side_chain
-                            || matches!(&*name, ".git" | "node_modules" | "tool-results")))
+                        && (is_aside || matches!(&*name, ".git" | "node_modules" | "tool-results")))
                 {
                     walk.skip_current_dir();
                 }
@@ -163,7 +147,7 @@ impl<'a> Finder<'a> {
                     has_extension(path, TRANSCRIPT_EXTENSIONS)
                         || has_extension(path, DATABASE_EXTENSIONS)
                 }
-                false => !side_chain && has_extension(path, &["jsonl", "zst"]),
+                false => !is_aside && has_extension(path, &["jsonl", "zst"]),
             };
             // Codex unpacks a rollout to append to it, and the plain file is then the newer.
             let superseded = has_extension(path, &["zst"]) && path.with_extension("").exists();
@@ -177,11 +161,28 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn storage(&mut self, storage: &Path) {
-        for session in opencode_folder::sessions(storage) {
-            let id = session.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-            if self.seen.insert(real_path(&session)) && self.opencode_sessions.insert(id) {
-                self.add(&session, SourceKind::OpenCodeFolder);
+    /// False if the folder is no agent's store.
+    fn folder_store(&mut self, folder: &Path) -> bool {
+        let list = |&host: &Host| Some((host, agent(host).history.folder_store?(folder, &OsDisk)?));
+        let Some((host, sessions)) = Host::ALL.iter().find_map(list) else { return false };
+        self.seen.insert(real_path(folder));
+        self.add_stored(host, folder, sessions);
+        true
+    }
+
+    fn add_stored(&mut self, host: Host, store: &Path, sessions: StoredSessions) {
+        // An agent that moves to a new store keeps the old one. A cloned profile has the ids of its
+        // original too, but each of the two goes its own way.
+        let profile = agent(host).history.profiles.map(|_| store.to_owned());
+        for session in sessions.unwrap_or_else(|reason| vec![Err(reason)]) {
+            match session {
+                Ok(session) => {
+                    if self.stored_sessions.insert((host, profile.clone(), session.id().to_owned()))
+                    {
+                        self.add(&session.path().to_owned(), Some(session));
+                    }
+                }
+                Err(reason) => self.skip(store, reason),
             }
         }
     }
@@ -193,7 +194,7 @@ impl<'a> Finder<'a> {
         } else if self.is_database(&real) {
             self.database(path);
         } else if self.seen.insert(real) {
-            self.add(path, SourceKind::File);
+            self.add(path, None);
         }
     }
 
@@ -217,32 +218,22 @@ impl<'a> Finder<'a> {
         if !self.seen.insert(real_path(path)) {
             return;
         }
-        if let Err(reason) = self.sessions_of(Database { driver: self.driver, path }) {
-            self.skip(path, reason);
+        let db = Database { driver: self.driver, path };
+        let tables = match db.tables() {
+            Ok(tables) => tables,
+            Err(reason) => return self.skip(path, reason),
+        };
+        let list = |&host: &Host| Some((host, agent(host).history.database?(db, &tables)?));
+        if let Some((host, sessions)) = Host::ALL.iter().find_map(list) {
+            return self.add_stored(host, path, sessions);
         }
-    }
-
-    fn sessions_of(&mut self, db: Database) -> Result<(), String> {
-        let tables = db.tables()?;
-        if opencode_db::is_opencode(&tables) {
-            for stored in opencode_db::sessions(db, &tables)? {
-                if self.opencode_sessions.insert(stored.id().to_owned()) {
-                    self.add(db.path, SourceKind::OpenCodeDb(stored));
-                }
-            }
-        } else if hermes_db::is_hermes(&tables) {
-            for stored in hermes_db::sessions(db)? {
-                match stored {
-                    Ok(stored) => self.add(db.path, SourceKind::HermesDb(Box::new(stored))),
-                    Err(reason) => self.skip(db.path, reason),
-                }
-            }
-        } else {
-            let tables = hermes_core::text::headline(&tables.join(", "), 200);
-            return Err(format!(
-                "unknown schema: neither OpenCode's nor Hermes Agent's session tables are among [{tables}]"
-            ));
-        }
-        Ok(())
+        let with_database = agents().filter(|agent| agent.history.database.is_some());
+        let owners =
+            Vec::from_iter(with_database.map(|agent| format!("{}'s", agent.title))).join(" nor ");
+        let tables = hermes_core::text::headline(&tables.join(", "), 200);
+        self.skip(
+            path,
+            format!("unknown schema: neither {owners} session tables are among [{tables}]"),
+        );
     }
 }

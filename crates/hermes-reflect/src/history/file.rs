@@ -5,11 +5,12 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use hermes_core::parse::Transcript;
+use hermes_core::hosts::agents;
+use hermes_core::transcript::{Sink, Transcript};
 
-use super::Sink;
 use super::records::{MAX_RECORD_BYTES, Next, document_start, next_line, next_object};
 
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const HEAD_BYTES: u64 = 8192;
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -24,23 +25,14 @@ fn head(input: &mut dyn Read) -> io::Result<Vec<u8>> {
 
 /// The first bytes of the file as UTF-8, and the rest.
 fn open(path: &Path) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
-    let mut input: Box<dyn Read> = Box::new(File::open(path)?);
-    let mut start = head(&mut input)?;
-    if start.starts_with(b"\x28\xb5\x2f\xfd") {
-        input = Box::new(zstd::Decoder::new(Cursor::new(start).chain(input))?);
-        start = head(&mut input)?;
-    }
-    // PowerShell redirects to UTF-16; without a byte-order mark, the zeros give it away.
-    let mark: &[u8] = match start.as_slice() {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => b"",
-        [1..=127, 0, 1..=127, 0, ..] => b"\xff\xfe",
-        [0, 1..=127, 0, 1..=127, ..] => b"\xfe\xff",
-        _ => return Ok((start, input)),
+    let mut file = File::open(path)?;
+    let start = Cursor::new(head(&mut file)?);
+    let bytes: Box<dyn Read> = match start.get_ref().starts_with(ZSTD_MAGIC) {
+        true => Box::new(zstd::Decoder::new(start.chain(file))?),
+        false => Box::new(start.chain(file)),
     };
-    input = Box::new(
-        DecodeReaderBytesBuilder::new().build(Cursor::new([mark, &start].concat()).chain(input)),
-    );
-    Ok((head(&mut input)?, input))
+    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    Ok((head(&mut text)?, Box::new(text)))
 }
 
 pub(super) fn read(path: &Path, named: bool, sink: &mut Sink) -> Result<(), String> {
@@ -98,5 +90,6 @@ pub(super) fn read(path: &Path, named: bool, sink: &mut Sink) -> Result<(), Stri
     }
     let cause = Some(sink.damage().join("; ")).filter(|damage| !damage.is_empty());
     let cause = cause.unwrap_or_else(|| "none of its records is recognised".to_owned());
-    Err(format!("not a transcript of Claude Code, Codex, OpenCode or Hermes Agent: {cause}"))
+    let known = Vec::from_iter(agents().map(|agent| agent.title)).join(", ");
+    Err(format!("not a transcript, in UTF-8, of an agent that is known ({known}): {cause}"))
 }

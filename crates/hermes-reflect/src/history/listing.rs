@@ -3,17 +3,18 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use hermes_core::parse::Event;
+use hermes_core::conversation::round::Outcome;
 use hermes_core::redact::redact;
-use hermes_core::round::Outcome;
-use hermes_core::{Host, cues};
+use hermes_core::transcript::Event;
+use hermes_core::{Host, conversation::cues};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Engine, Report};
 
 /// A round as a parser sees it, with secrets redacted.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Round {
     /// The agent.
@@ -21,6 +22,7 @@ pub struct Round {
     /// The host's id of the session.
     pub session: String,
     /// When it began.
+    #[schemars(with = "Option<String>")]
     pub time: Option<Timestamp>,
     /// The person's turn; `None` when a plan, a command or another agent opened the round.
     pub user: Option<String>,
@@ -33,7 +35,7 @@ pub struct Round {
 }
 
 /// A tool call.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Call {
     /// The host's name for the tool.

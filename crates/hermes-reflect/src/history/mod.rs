@@ -2,27 +2,22 @@
 
 mod discover;
 mod file;
-mod hermes_db;
-mod host_db;
 pub(crate) mod listing;
-mod opencode_db;
-mod opencode_folder;
+mod own_sqlite;
 mod records;
 pub(crate) mod survey;
-pub(crate) mod templates;
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use hermes_core::parse::{Event, PARSER_VERSION};
-use hermes_core::round::Author;
+use hermes_core::conversation::round::Author;
+use hermes_core::transcript::{Event, PARSER_VERSION, Sink, StoredSession};
+use hermes_staging::OsDisk;
 
 pub(crate) use self::discover::Finder;
-pub(crate) use self::host_db::OwnSqlite;
-pub use self::host_db::{DriverError, HostDb};
-use crate::{Report, Skipped};
+pub(crate) use self::own_sqlite::OwnSqlite;
+use crate::{HostDb, Report, Skipped};
 
 /// Something that is read as a unit, and skipped as a unit when it has not changed.
 pub(crate) struct Source {
@@ -30,44 +25,10 @@ pub(crate) struct Source {
     pub path: PathBuf,
     /// Whether the person named it, or a folder above it.
     pub named: bool,
-    kind: SourceKind,
-}
-
-enum SourceKind {
-    File,
-    OpenCodeFolder,
-    OpenCodeDb(opencode_db::Stored),
-    HermesDb(Box<hermes_db::Stored>),
-}
-
-/// Hands parsed events on, and collects what could not be read.
-pub(crate) struct Sink<'a> {
-    visit: &'a mut dyn FnMut(Event) -> ControlFlow<()>,
-    events: Vec<Event>,
-    /// By cause: how often, and where first.
-    damage: BTreeMap<String, (usize, String)>,
-    stopped: bool,
-}
-
-impl Sink<'_> {
-    fn flush(&mut self) -> ControlFlow<()> {
-        for event in self.events.drain(..) {
-            self.stopped = self.stopped || (self.visit)(event).is_break();
-        }
-        if self.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
-
-    fn damaged(&mut self, cause: impl ToString, place: impl FnOnce() -> String) {
-        self.damage.entry(cause.to_string()).or_insert_with(|| (0, place())).0 += 1;
-    }
-
-    fn damage(&self) -> Vec<String> {
-        let describe = |(cause, (count, first)): (&String, &(usize, String))| match count {
-            1 => format!("{first} is {cause}"),
-            _ => format!("{first} and {} more are {cause}", count - 1),
-        };
-        self.damage.iter().map(describe).collect()
-    }
+    /// Whether it belongs to a profile other than its agent's active one.
+    pub of_another_profile: bool,
+    /// `None` for a transcript file.
+    stored: Option<Box<dyn StoredSession>>,
 }
 
 /// A file's size and time, which change when it does.
@@ -82,29 +43,14 @@ fn file_stamp(path: &Path) -> Option<String> {
 }
 
 impl Source {
-    /// For a session in a Hermes Agent database, the one that it branches from or continues.
+    /// The session that it branches from or continues, where that is known without reading it.
     pub fn copied_from(&self) -> Option<&str> {
-        match &self.kind {
-            SourceKind::HermesDb(stored) => stored.copied_from(),
-            _ => None,
-        }
-    }
-
-    /// Whether it is a session of a Hermes Agent home other than this one.
-    pub fn is_of_another_profile(&self, home: &Path) -> bool {
-        matches!(self.kind, SourceKind::HermesDb(_))
-            && !self.named
-            && self.path.parent() != Some(home)
+        self.stored.as_ref()?.copied_from()
     }
 
     /// The id of its only session, where that is known without reading it.
     pub fn session_id(&self) -> Option<&str> {
-        match &self.kind {
-            SourceKind::File => None,
-            SourceKind::OpenCodeFolder => self.path.file_stem()?.to_str(),
-            SourceKind::OpenCodeDb(stored) => Some(stored.id()),
-            SourceKind::HermesDb(stored) => Some(stored.id()),
-        }
+        self.stored.as_deref().map(StoredSession::id)
     }
 
     /// Its name in the ledger.
@@ -114,11 +60,8 @@ impl Source {
 
     /// Changes whenever the source or its parser does; `None` if that cannot be told.
     pub fn stamp(&self) -> Option<String> {
-        let stamp = match &self.kind {
-            SourceKind::File | SourceKind::OpenCodeFolder => file_stamp(&self.path)?,
-            SourceKind::OpenCodeDb(stored) => stored.stamp.clone(),
-            SourceKind::HermesDb(stored) => stored.stamp.clone(),
-        };
+        let stored = self.stored.as_ref().and_then(|stored| stored.stamp().map(str::to_owned));
+        let stamp = stored.or_else(|| file_stamp(&self.path))?;
         Some(format!("{PARSER_VERSION} {stamp}"))
     }
 
@@ -128,12 +71,10 @@ impl Source {
         db: &dyn HostDb,
         visit: &mut dyn FnMut(Event) -> ControlFlow<()>,
     ) -> Result<Vec<String>, String> {
-        let mut sink = Sink { visit, events: Vec::new(), damage: BTreeMap::new(), stopped: false };
-        match &self.kind {
-            SourceKind::File => file::read(&self.path, self.named, &mut sink)?,
-            SourceKind::OpenCodeFolder => opencode_folder::read(&self.path, &mut sink)?,
-            SourceKind::OpenCodeDb(stored) => stored.read(db, &self.path, &mut sink)?,
-            SourceKind::HermesDb(stored) => stored.read(db, &self.path, &mut sink)?,
+        let mut sink = Sink::new(visit);
+        match &self.stored {
+            Some(stored) => stored.read(db, &OsDisk, &mut sink)?,
+            None => file::read(&self.path, self.named, &mut sink)?,
         }
         let _ = sink.flush();
         Ok(sink

@@ -34,7 +34,9 @@ pub fn survey(engine: &Engine) -> Vec<HostSurvey> {
                 source.read(&*driver, &mut |_| std::ops::ControlFlow::Continue(())).err()?;
             Some(Skipped { path: source.path.clone(), reason })
         });
-        let searched = locations(host, folders);
+        let searched = Vec::from_iter(
+            locations(host, folders).iter().map(|(found, _)| found.path().to_owned()),
+        );
         HostSurvey {
             host,
             found: searched.iter().filter(|path| path.exists()).cloned().collect(),

@@ -3,20 +3,21 @@
 mod recurrence;
 mod skills;
 
-use hermes_core::round::Millis;
+use hermes_core::conversation::round::Millis;
 use hermes_core::text::counted;
 use hermes_staging::Record;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::recurrence::lessons;
 pub use self::recurrence::{LessonImpact, Period, Recurrence, Verdict};
 pub use self::skills::SkillUse;
-use crate::analysis::{self, Purpose};
+use crate::pipeline::{self, Purpose};
 use crate::{Engine, Error, Request};
 
 /// What the installed lessons and skills do and cost.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Impact {
     /// Every installed lesson.
@@ -41,7 +42,7 @@ impl Engine {
     /// Brings the counts up to date from the request's paths or, with none, from all history on
     /// this machine, and reports on every installed lesson and skill. No model is asked.
     pub fn impact(&self, request: &Request) -> Result<Impact, Error> {
-        let read = analysis::run(self, request, Purpose::Observe)?;
+        let read = pipeline::run(self, request, Purpose::Observe)?;
         if read.interrupted {
             return Err(Error::cancelled());
         }

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hermes_core::Host;
-use hermes_core::lesson::{Kind, Quote, Speaker};
+use hermes_core::artifact::lesson::{Kind, Quote, Speaker};
+use hermes_core::conversation::round::RoundKey;
 use hermes_core::offline::Sighting;
-use hermes_core::round::RoundKey;
-use hermes_core::stance::Stance;
-use hermes_staging::{Activity, Evidence, Installation, Mark, Record, Store, same_project};
+use hermes_core::text::stance::Stance;
+use hermes_staging::{Activity, Evidence, Installation, Record, Stage, Store, same_project};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::timestamp;
@@ -16,8 +17,17 @@ use super::timestamp;
 /// Fewer chances than this since approval support no verdict.
 const MIN_CHANCES: u32 = 5;
 
+/// One missing repeat can be luck; two that the old rate would have given are a sign.
+const TELLING_REPEATS: f64 = 2.0;
+
+/// After this many chances, one missing repeat is a sign too.
+const MANY_CHANCES: u32 = 20;
+
+/// Keeps a long lesson from counting every short remark whose words it happens to hold.
+const SAME_WORDING: f32 = 0.4;
+
 /// One installed lesson.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LessonImpact {
     /// The proposal's id.
@@ -27,6 +37,7 @@ pub struct LessonImpact {
     /// One line.
     pub title: String,
     /// When it was approved.
+    #[schemars(with = "String")]
     pub approved: Timestamp,
     /// An estimate of the tokens that it adds to every request.
     pub tokens: u64,
@@ -35,7 +46,7 @@ pub struct LessonImpact {
 }
 
 /// How often a lesson's mistake was made.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Recurrence {
     /// The command whose runs are the chances; `None` when they are rounds.
@@ -51,7 +62,7 @@ pub struct Recurrence {
 }
 
 /// Occurrences against chances.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Period {
     /// Rounds with the correction or failure.
@@ -59,13 +70,15 @@ pub struct Period {
     /// Runs of the command, or rounds.
     pub chances: u32,
     /// The first chance.
+    #[schemars(with = "Option<String>")]
     pub first: Option<Timestamp>,
     /// The last chance.
+    #[schemars(with = "Option<String>")]
     pub last: Option<Timestamp>,
 }
 
 /// Whether a lesson worked.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -82,7 +95,7 @@ fn verdict(before: Period, after: Period) -> Option<Verdict> {
     let expected = rate * f64::from(after.chances);
     // Silence means something only where the old rate would have broken it.
     let telling = after.chances >= MIN_CHANCES
-        && (expected >= 2.0 || (expected >= 1.0 && after.chances >= 4 * MIN_CHANCES));
+        && (expected >= TELLING_REPEATS || (expected >= 1.0 && after.chances >= MANY_CHANCES));
     match after.occurrences {
         0 => telling.then_some(Verdict::Held),
         repeats if f64::from(repeats) < expected / 2.0 => telling.then_some(Verdict::Reduced),
@@ -148,10 +161,9 @@ impl<'a> Tally<'a> {
                 || match stance {
                     Some(said) => {
                         said.terms.len() > 1
-                            && self
-                                .wordings
-                                .iter()
-                                .any(|w| said.terms.likeness(&w.terms) >= 0.4 && said.is_said_by(w))
+                            && self.wordings.iter().any(|w| {
+                                said.terms.likeness(&w.terms) >= SAME_WORDING && said.is_said_by(w)
+                            })
                     }
                     None => self.record.evidence.iter().any(|quote| {
                         quote.speaker == Speaker::Tool && quote.text == complaint.text
@@ -171,12 +183,12 @@ impl<'a> Tally<'a> {
         quotes.sort_by_key(|quote| quote.place.time);
         let period = |hosts: &[Host], after: bool| {
             // A reworded repeat of a model's lesson shows only in rounds that a model has read.
-            let mark = if self.record.by_model { Mark::Scanned } else { Mark::Observed };
+            let stage = if self.record.by_model { Stage::Scanned } else { Stage::Observed };
             let mut chances = store.chances(Activity {
                 hosts,
                 project: self.project(after),
                 command: self.record.command.as_deref(),
-                mark,
+                stage,
             })?;
             chances.retain(|(time, _)| (*time > approved) == after);
             let occurrences =

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
-use hermes_core::skill::Skill;
+use hermes_core::artifact::skill::Skill;
+use hermes_core::disk::Disk;
 use hermes_core::text::{clean, estimate_tokens};
-use hermes_staging::{Activity, Installation, Mark, Record, Store, read_text};
+use hermes_staging::{Activity, Installation, OsDisk, Places, Record, Stage, Store};
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::timestamp;
@@ -19,7 +21,7 @@ use crate::project::{project_root, real_path};
 const MIN_ROUNDS_UNUSED: u32 = 5;
 
 /// How a skill is used.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SkillUse {
     /// Its name.
@@ -31,6 +33,7 @@ pub struct SkillUse {
     /// Rounds in which it was loaded.
     pub loads: u32,
     /// When it was last loaded.
+    #[schemars(with = "Option<String>")]
     pub last_loaded: Option<Timestamp>,
     /// Whether it was never loaded, in enough history to say so.
     pub unused: bool,
@@ -69,7 +72,7 @@ impl Engine {
         let mut activity = BTreeMap::new();
         let mut skills: Vec<SkillUse> = Vec::new();
         for (path, project) in files {
-            let Ok(text) = read_text(&path) else { continue };
+            let Ok(text) = OsDisk.text(&path) else { continue };
             let folder = path
                 .parent()
                 .and_then(Path::file_name)
@@ -93,8 +96,9 @@ impl Engine {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(unknown) => {
                     let (hosts, project) = unknown.key();
-                    let (project, mark) = (project.as_deref(), Mark::Observed);
-                    let rounds = store.chances(Activity { hosts, project, command: None, mark })?;
+                    let (project, stage) = (project.as_deref(), Stage::Observed);
+                    let rounds =
+                        store.chances(Activity { hosts, project, command: None, stage })?;
                     unknown.insert(rounds)
                 }
             };

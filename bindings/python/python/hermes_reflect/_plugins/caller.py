@@ -7,9 +7,12 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import host
+
+if TYPE_CHECKING:
+    from .._calls import Sender
 
 _LOCAL = ("", "acp", "cli", "desktop", "tui")
 
@@ -17,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 class Caller(NamedTuple):
-    sender: dict[str, str] | None
+    sender: "Sender | None"
     """Who wrote through a gateway, as far as is known. ``None`` at the person's own machine."""
     session: str | None
     tell: Callable[[str], None]
@@ -70,7 +73,7 @@ def of_command(ctx: host.Context, typed: str, session: str | None) -> Caller:
     # A task inherits its parent's context, so the message has to be this very command.
     if incoming and incoming.has_arguments(typed):
         source = incoming.event.source
-        sender = {
+        sender: Sender = {
             "platform": source.platform.value,
             "user": str(source.user_id or ""),
             "chat_type": source.chat_type or "",
@@ -85,7 +88,7 @@ def of_turn(session: str | None) -> Caller:
         # The TUI and the desktop app run the agent in a server whose output nobody sees.
         unseen = "HERMES_GATEWAY_SESSION" in os.environ
         return Caller(None, session, tell_desktop if unseen else tell_terminal)
-    sender = {
+    sender: Sender = {
         "platform": _session_variable("PLATFORM"),
         "user": _session_variable("USER_ID"),
         "chat_type": _session_variable("CHAT_TYPE"),
@@ -103,7 +106,7 @@ def tell_terminal(text: str) -> None:
 
 
 def tell_desktop(text: str) -> None:
-    host.call("hermes.notify", text=text)
+    host.call("chat.notify", text=text)
 
 
 def _in_gateway() -> bool:

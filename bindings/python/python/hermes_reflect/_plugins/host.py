@@ -2,12 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .. import _bridge
 from ..types import Model, Prompt, Reply
+
+if TYPE_CHECKING:
+    from .._calls import Section, Tool, ToolSpec
 
 # The host's default of 30 seconds is too short for a reasoning model and a long prompt.
 _MODEL_TIMEOUT_SECONDS = 300
@@ -39,7 +42,7 @@ def home() -> Path:
 def surroundings(
     ctx: Context | None = None, stop: threading.Event | None = None
 ) -> _bridge.Surroundings:
-    """What the engine is lent. With ``ctx`` that includes the host's model."""
+    """What the engine may use. With ``ctx`` that includes the host's model."""
     return _bridge.Surroundings(
         variables={**os.environ, "HERMES_HOME": str(home())},
         directory=_working_directory(),
@@ -49,29 +52,32 @@ def surroundings(
     )
 
 
-def call(verb: str, **arguments: object) -> Any:
-    """Runs a verb that needs no model."""
-    return _bridge.call(verb, arguments, surroundings())
+call = _bridge.calling(surroundings)
+"""Makes a call that needs no model."""
 
 
 def register_tool(
     ctx: Context,
     toolset: str,
-    tool: Mapping[str, Any],
+    tool: "Tool | ToolSpec",
     handler: Callable[..., str],
     check_fn: Callable[[], bool] | None = None,
 ) -> None:
     ctx.register_tool(
         name=tool["name"],
         toolset=toolset,
-        schema={field: tool[field] for field in ("name", "description", "parameters")},
+        schema={
+            "name": tool["name"],
+            "description": tool["description"],
+            "parameters": tool["parameters"],
+        },
         handler=handler,
         check_fn=check_fn,
         description=tool["description"],
     )
 
 
-def register_section(ctx: Context, section: Mapping[str, Any]) -> None:
+def register_section(ctx: Context, section: "Section") -> None:
     """Adds text to the system prompt, by the best means that the host has."""
     if register := getattr(ctx, "register_system_prompt_section", None):
         register(section["id"], section["text"], position="after_memory")

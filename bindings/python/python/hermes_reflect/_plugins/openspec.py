@@ -36,7 +36,7 @@ def _handler(name: str) -> Callable[..., str]:
 
 
 def _has_cli() -> bool:
-    return bool(host.call("openspec.has_cli"))
+    return host.call("openspec.has_cli")
 
 
 def _announce_once(ctx: host.Context, notice: str) -> None:

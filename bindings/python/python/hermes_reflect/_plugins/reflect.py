@@ -4,16 +4,19 @@ import argparse
 import asyncio
 import sys
 import time
-from collections.abc import Awaitable, Iterator, Mapping
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .. import _bridge
 from .._error import Error
 from . import caller, host
 from .background import Background
 from .caller import Caller
+
+if TYPE_CHECKING:
+    from .._calls import ReflectPlugin
 
 # A gateway runs for weeks, so checking only once would miss every batch but the first.
 _WEEKLY_CHECK_SECONDS = 6 * 60 * 60
@@ -23,14 +26,16 @@ def register(ctx: host.Context) -> None:
     description = host.call("hermes.reflect_plugin")
     if not description:
         return
-    plugin = _Plugin(ctx, description["texts"])
-    tools, commands = description["tools"], description["commands"]
-    host.register_tool(ctx, "reflect", tools["reflect"], plugin.reflect_tool)
-    host.register_tool(ctx, "reflect", tools["proposals"], plugin.proposals_tool)
-    ctx.register_command(handler=plugin.reflect_command, **commands["reflect"])
-    ctx.register_command(handler=plugin.review_command, **commands["review"])
+    plugin = _Plugin(ctx, description)
+    host.register_tool(ctx, "reflect", description["reflect_tool"], plugin.reflect_tool)
+    host.register_tool(ctx, "reflect", description["proposals_tool"], plugin.proposals_tool)
+    ctx.register_command(handler=plugin.reflect_command, **description["reflect_command"])
+    ctx.register_command(handler=plugin.review_command, **description["review_command"])
     ctx.register_cli_command(
-        setup_fn=_accept_any_arguments, handler_fn=plugin.command_line, **commands["terminal"]
+        name="reflect",
+        help=description["terminal_help"],
+        setup_fn=_accept_any_arguments,
+        handler_fn=plugin.command_line,
     )
     ctx.register_hook("pre_gateway_dispatch", caller.note_gateway_message)
     # Unlike `on_session_start`, this also fires in a resumed session.
@@ -38,10 +43,11 @@ def register(ctx: host.Context) -> None:
 
 
 class _Plugin:
-    def __init__(self, ctx: host.Context, texts: Mapping[str, str]) -> None:
+    def __init__(self, ctx: host.Context, texts: "ReflectPlugin") -> None:
         self._ctx = ctx
         self._texts = texts
         self._background = Background()
+        self._call = _bridge.calling(lambda: host.surroundings(ctx, self._background.stop))
         self._next_weekly_check: dict[Path, float] = {}
 
     def reflect_command(self, typed: str = "", session_id: str | None = None, **_: object) -> str:
@@ -63,7 +69,7 @@ class _Plugin:
 
         def review() -> str:
             try:
-                return str(self._call("hermes.review", sender=sender, typed=typed)["text"])
+                return self._call("hermes.review", sender=sender, typed=typed)
             except Error as error:
                 return _explain(error)
 
@@ -73,14 +79,15 @@ class _Plugin:
     def proposals_tool(self, arguments: object, session_id: str | None = None, **_: object) -> str:
         sender = caller.of_turn(session_id).sender
         try:
-            return _bridge.to_json(host.call("hermes.proposals", sender=sender, tool=arguments))
+            text = host.call("hermes.proposals", sender=sender, input=arguments)
+            return _bridge.to_json({"text": text})
         except Error as error:
             return _bridge.to_json({"error": str(error)})
 
     def command_line(self, parsed: argparse.Namespace) -> None:
-        arguments = host.call("hermes.command_line", words=parsed.reflect_words)
+        surroundings = host.surroundings(self._ctx)
         # The host ignores what a handler returns.
-        sys.exit(_bridge.command(arguments, host.surroundings(self._ctx)))
+        sys.exit(_bridge.command(parsed.reflect_words, surroundings, reflects_by_default=True))
 
     def before_turn(self, session_id: str | None = None, platform: str = "", **_: object) -> None:
         home, now = host.home(), time.monotonic()
@@ -93,7 +100,7 @@ class _Plugin:
                 return
             self._next_weekly_check[home] = now + _WEEKLY_CHECK_SECONDS
             with self._explaining_failure(person):
-                if notice := self._call("chat.notice"):
+                if notice := self._call("hermes.waiting"):
                     person.tell(notice["text"])
                 if batch := self._call("hermes.weekly"):
                     for tell in {person.tell, caller.tell_desktop}:
@@ -106,10 +113,10 @@ class _Plugin:
 
         def reflect() -> None:
             with self._explaining_failure(person):
-                person.tell(self._call("chat.reflect", **request)["text"])
+                person.tell(self._call("hermes.reflect", **request)["text"])
 
         started = self._background.start(("session", person.session), reflect, delays_exit=True)
-        return self._texts["started" if started else "already_running"]
+        return self._texts["started"] if started else self._texts["already_running"]
 
     @contextmanager
     def _explaining_failure(self, person: Caller) -> Iterator[None]:
@@ -118,9 +125,6 @@ class _Plugin:
         except Error as error:
             if not self._background.stop.is_set():
                 person.tell(_explain(error))
-
-    def _call(self, verb: str, **arguments: object) -> Any:
-        return _bridge.call(verb, arguments, host.surroundings(self._ctx, self._background.stop))
 
 
 def _explain(error: Error) -> str:

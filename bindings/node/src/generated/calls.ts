@@ -1,0 +1,143 @@
+// Generated from the Rust types by crates/hermes-app/tests/app/generated.rs.
+
+import type { Decision, Host, Impact, Overview, Proposal, Report, Round, Scope } from "./types.js";
+
+export interface Calls {
+  "reflect": { arguments: ReflectArguments; result: Report };
+  "batch": { arguments: BatchArguments; result: Report };
+  "impact": { arguments: PathArguments; result: Impact };
+  "rounds": { arguments: PathArguments; result: Round[] };
+  "list": { arguments: ListArguments; result: Proposal[] };
+  "show": { arguments: IdArguments; result: Proposal };
+  "status": { arguments: Nothing; result: Overview };
+  "approve": { arguments: ApproveArguments; result: Decision };
+  "reject": { arguments: RejectArguments; result: Decision };
+  "rate": { arguments: RateArguments; result: Decision };
+  "merge": { arguments: MergeArguments; result: Decision };
+  "retire": { arguments: IdArguments; result: Decision };
+  "undo": { arguments: UndoArguments; result: Decision };
+  "chat.notify": { arguments: Notification; result: boolean };
+  "opencode.setup": { arguments: Nothing; result: Setup };
+  "opencode.model": { arguments: Nothing; result: ModelChoice | null };
+  "opencode.think": { arguments: ToolCall; result: string };
+  "opencode.reflect": { arguments: InSession; result: Notice };
+  "opencode.weekly": { arguments: Nothing; result: Notice | null };
+  "opencode.waiting": { arguments: Nothing; result: Notice | null };
+  "opencode.review": { arguments: ReviewCommand; result: string };
+  "opencode.proposals": { arguments: ToolCall; result: string };
+}
+
+export interface ReflectArguments {
+  paths?: string[] | null;
+  offline?: boolean;
+  budget?: number | null;
+  dry_run?: boolean;
+}
+
+export interface BatchArguments {
+  hosts?: Host[] | null;
+  project?: string | null;
+  since?: string | null;
+  idle_hours?: number | null;
+  offline?: boolean;
+  budget?: number | null;
+  dry_run?: boolean;
+}
+
+export interface PathArguments {
+  paths?: string[] | null;
+}
+
+export interface ListArguments {
+  all?: boolean;
+}
+
+export interface IdArguments {
+  id: string;
+}
+
+/** The arguments of a call that takes none. */
+export type Nothing = Record<string, never>;
+
+export interface ApproveArguments {
+  ids: string[];
+  hosts?: Host[] | null;
+  scope?: Scope | null;
+  directory?: string | null;
+  force?: boolean;
+  keep_both?: boolean;
+}
+
+export interface RejectArguments {
+  ids: string[];
+  reason?: string | null;
+}
+
+export interface RateArguments {
+  id: string;
+  rating: number;
+}
+
+export interface MergeArguments {
+  ids: string[];
+}
+
+export interface UndoArguments {
+  id?: string | null;
+}
+
+export interface Notification {
+  text: string;
+}
+
+export interface ToolCall {
+  session?: string | null;
+  /** As the model wrote it. 1.x does not validate it. */
+  input?: unknown;
+}
+
+export interface InSession {
+  session: string;
+}
+
+export interface ReviewCommand {
+  /** What follows `/skill-refresh`. */
+  typed?: string;
+  /** False if a model may have sent it. */
+  may_decide?: boolean;
+}
+
+export interface Setup {
+  /** null if `deep_think` is off. */
+  think_tool: ToolSpec | null;
+  /** Its section of the system prompt. */
+  think_guidance: string;
+  reflect_tool: ToolSpec;
+  proposals_tool: ToolSpec;
+  started: string;
+  busy: string;
+  relay: string;
+}
+
+/** What a host needs to offer a tool. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: object;
+}
+
+/** A model as OpenCode names it. */
+export interface ModelChoice {
+  providerID: string;
+  modelID: string;
+  variant?: string;
+}
+
+/** Something to tell the person outside a turn. */
+export interface Notice {
+  text: string;
+  failed: boolean;
+  /** Whether it calls for a desktop notification too. */
+  desktop: boolean;
+}

@@ -1,0 +1,367 @@
+// Generated from the Rust types by crates/hermes-app/tests/app/generated.rs.
+
+/** What a model answered. Token counts that are missing are estimated. */
+export interface Reply {
+  /** The answer, without any reasoning. */
+  text: string;
+  /** Why the model stopped. */
+  finish?: Finish;
+  /** Tokens read, cached ones included, if the provider says. */
+  input_tokens?: number | null;
+  /** Tokens written, reasoning included, if the provider says. */
+  output_tokens?: number | null;
+}
+
+/** Why a model stopped writing. */
+export type Finish = "complete" | "cut_off" | "refused" | "unknown";
+
+/** The outcome of a run. Check `failures`: a run that a model let down still keeps what it finished. */
+export interface Report {
+  /** The sessions that were chosen, whether or not they had to be read. */
+  sessions: number;
+  /** Those of them that were unchanged and not read again. */
+  unchanged: number;
+  /** Sessions that a batch left for later because they have not been idle long enough. */
+  too_recent: number;
+  /** The rounds of the chosen sessions. */
+  rounds: RoundCounts;
+  /** What the model was asked. */
+  model: Spending;
+  /** The proposals that entered the queue. */
+  staged: string[];
+  /** Earlier proposals that gained evidence. */
+  updated: string[];
+  /** Proposals that wait for room in the queue. */
+  waiting: number;
+  /** Nominated rounds whose extraction the budget or a failure left for the next run. */
+  unextracted: number;
+  /** Findings and quotes that did not pass. */
+  dropped: Dropped[];
+  /** Sources that could not be read. */
+  skipped: Skipped[];
+  /** Damage that was worked around. */
+  warnings: string[];
+  /** Requests that failed. Their rounds are left for the next run. */
+  failures: string[];
+  /** Whether the run was cancelled. */
+  interrupted: boolean;
+  /** In a dry run, the exact scan requests. */
+  prompts?: Prompt[];
+  /** In a dry run, an estimate of the tokens of those requests and their replies. */
+  estimated_tokens?: number;
+}
+
+/** Counts of rounds. */
+export interface RoundCounts {
+  /** All, copies included. */
+  total: number;
+  /** Those that this analysis had not seen. */
+  new: number;
+  /** The new ones that are left for a later run: unfinished, over budget, or in a failed request. */
+  deferred: number;
+}
+
+/** What a run spent. */
+export interface Spending {
+  /** The model; null for an offline run. */
+  name: string | null;
+  /** Requests made. */
+  calls: number;
+  /** Tokens sent. */
+  input_tokens: number;
+  /** Tokens received. */
+  output_tokens: number;
+  /** Whether a provider gave no usage, so that the counts are partly estimates. */
+  estimated: boolean;
+}
+
+/** Something that did not pass. */
+export interface Dropped {
+  /** The finding's title. */
+  title: string;
+  /** Why. */
+  reason: string;
+}
+
+/** A source that could not be read. */
+export interface Skipped {
+  /** The file, folder or database. */
+  path: string;
+  /** Why. */
+  reason: string;
+}
+
+/** One request to a model. */
+export interface Prompt {
+  /** The instructions. They describe the reply's shape too, so `schema` may be ignored. */
+  system: string;
+  /** The material to work on. */
+  user: string;
+  /** A JSON Schema of the reply, in the form that strict modes accept. */
+  schema: object;
+  /** The most that the reply may cost. */
+  max_output_tokens: number;
+}
+
+/** What the installed lessons and skills do and cost. */
+export interface Impact {
+  /** Every installed lesson. */
+  lessons: LessonImpact[];
+  /** Every skill on disk, ours or not. */
+  skills: SkillUse[];
+  /** An estimate of the tokens of all our rules together. */
+  rule_tokens: number;
+  /** The configured budget for our rules in one prompt. */
+  rule_budget: number;
+  /** What to do, in sentences. */
+  advice: string[];
+  /** History that could not be read. */
+  warnings: string[];
+}
+
+/** One installed lesson. */
+export interface LessonImpact {
+  /** The proposal's id. */
+  id: string;
+  /** What it says. */
+  kind: Kind;
+  /** One line. */
+  title: string;
+  /** When it was approved. */
+  approved: string;
+  /** An estimate of the tokens that it adds to every request. */
+  tokens: number;
+  /** null if no correction or failure is behind it, as with a routine. */
+  recurrence: Recurrence | null;
+}
+
+/** What a lesson says. */
+export type Kind = "workflow" | "domain" | "context" | "principle";
+
+/** How often a lesson's mistake was made. */
+export interface Recurrence {
+  /** The command whose runs are the chances; null when they are rounds. */
+  command: string | null;
+  /** Up to the approval. */
+  before: Period;
+  /** Since the approval. */
+  after: Period;
+  /** null when there is too little history to tell. */
+  verdict: Verdict | null;
+  /** A quote of each occurrence, oldest first. */
+  evidence: Evidence[];
+}
+
+/** Occurrences against chances. */
+export interface Period {
+  /** Rounds with the correction or failure. */
+  occurrences: number;
+  /** Runs of the command, or rounds. */
+  chances: number;
+  /** The first chance. */
+  first: string | null;
+  /** The last chance. */
+  last: string | null;
+}
+
+/** Whether a lesson worked. */
+export type Verdict = "held" | "reduced" | "violated";
+
+/** A redacted quote that code found in a conversation. */
+export interface Evidence {
+  /** The host's id of the session. */
+  session: string;
+  /** Who said it. */
+  speaker: Speaker;
+  /** What was said. */
+  quote: string;
+  /** The agent. */
+  host: Host;
+  /** When the round began. */
+  time: string | null;
+}
+
+/** Who said a quote. Code records this, never the model. */
+export type Speaker = "user" | "pasted" | "assistant" | "tool";
+
+/** A coding agent. */
+export type Host = "opencode" | "hermes" | "claude-code" | "codex";
+
+/** How a skill is used. */
+export interface SkillUse {
+  /** Its name. */
+  name: string;
+  /** Its `SKILL.md`. */
+  path: string;
+  /** The proposal that installed it; null for the person's own. */
+  id: string | null;
+  /** Rounds in which it was loaded. */
+  loads: number;
+  /** When it was last loaded. */
+  last_loaded: string | null;
+  /** Whether it was never loaded, in enough history to say so. */
+  unused: boolean;
+  /** An estimate of the tokens that its name and description add to every request. */
+  tokens: number;
+}
+
+/** A round as a parser sees it, with secrets redacted. */
+export interface Round {
+  /** The agent. */
+  host: Host;
+  /** The host's id of the session. */
+  session: string;
+  /** When it began. */
+  time: string | null;
+  /** The person's turn; null when a plan, a command or another agent opened the round. */
+  user: string | null;
+  /** Words that the person typed into a rejection, a queue or a command's arguments. */
+  asides: string[];
+  /** The tool calls. */
+  tools: Call[];
+  /** How likely it is to hold a lesson, from 0 to 1. */
+  score: number;
+}
+
+/** A tool call. */
+export interface Call {
+  /** The host's name for the tool. */
+  name: string;
+  /** How it ended. */
+  outcome: Outcome;
+}
+
+/** How a tool call ended. */
+export type Outcome = "ok" | "failed" | "rejected" | "unknown";
+
+/** A skill or rule, with the evidence for it. */
+export interface Proposal {
+  /** Names it in commands. */
+  id: string;
+  /** What it says. */
+  kind: Kind;
+  /** One line. */
+  title: string;
+  /** Where it stands. */
+  status: Status;
+  /** Its Markdown file, which a person may edit while it is staged. */
+  path: string;
+  /** The run that found it, as `<date>/<batch>`. */
+  batch: string;
+  /** Whom it is for. */
+  scope: Scope;
+  /** The agents that it is for. */
+  hosts: Host[];
+  /** The project that it came from. */
+  project: string | null;
+  /** The text of its file. */
+  text: string;
+  /** For an edit to an installed skill, the change as a unified diff. */
+  diff: string | null;
+  /** What it contradicts. */
+  conflict: Conflict | null;
+  /** The files that approval writes, or wrote. */
+  targets: string[];
+  /** An estimate of the tokens that it adds to every request. */
+  tokens: number;
+  /** What to know before approving. */
+  warnings: string[];
+  /** From 1 to 5. */
+  rating: number | null;
+  /** Why it was rejected or superseded. */
+  reason: string | null;
+  /** What it rests on, oldest first. */
+  evidence: Evidence[];
+}
+
+/** Where a proposal stands. */
+export type Status = "pending" | "stale" | "waiting" | "approved" | "rejected" | "dismissed" | "merged" | "superseded" | "retired";
+
+/** Whom a lesson is installed for. */
+export type Scope = "project" | "local" | "user";
+
+/** A text that a proposal contradicts. */
+export interface Conflict {
+  /** What it says. */
+  text: string;
+  /** The file that has it; null for an earlier proposal. */
+  path: string | null;
+}
+
+/** The state of a home. */
+export interface Overview {
+  /** Staged proposals. */
+  pending: number;
+  /** Those of them that are stale. */
+  stale: number;
+  /** Proposals that wait for room in the queue. */
+  waiting: number;
+  /** Installed lessons. */
+  approved: number;
+  /** Rejected and dismissed proposals. */
+  rejected: number;
+  /** Nominated rounds that wait for a second sighting or for extraction. */
+  nominations: number;
+  /** The latest runs, newest first. */
+  runs: Run[];
+  /** The sessions that lessons came from, latest first. */
+  sessions: SessionLessons[];
+  /** When the next weekly batch is due; null if it is off or has never been asked for. */
+  next_batch: string | null;
+}
+
+/** A run of `reflect` or `batch`. */
+export interface Run {
+  /** When it started. */
+  time: string;
+  /** `reflect` or `batch`. */
+  command: string;
+  /** The model; null for an offline run. */
+  model: string | null;
+  /** Rounds analysed. */
+  rounds: number;
+  /** Requests made. */
+  calls: number;
+  /** Tokens sent. */
+  input_tokens: number;
+  /** Tokens received. */
+  output_tokens: number;
+  /** Whether any of the token counts is an estimate. */
+  estimated: boolean;
+  /** New proposals. */
+  proposals: number;
+}
+
+/** What was learned from one session. */
+export interface SessionLessons {
+  /** The agent. */
+  host: Host;
+  /** The host's id of the session. */
+  session: string;
+  /** The installed and undecided lessons that cite it. */
+  lessons: Learned[];
+}
+
+/** A lesson in short. */
+export interface Learned {
+  /** The proposal's id. */
+  id: string;
+  /** What it says. */
+  kind: Kind;
+  /** One line. */
+  title: string;
+  /** Where it stands. */
+  status: Status;
+}
+
+/** What a decision did. */
+export interface Decision {
+  /** `approve`, `reject`, `rate`, `merge` or `retire`; after `undo`, the one that was undone. */
+  action: string;
+  /** The proposals that changed. */
+  ids: string[];
+  /** The files that were written or removed. */
+  written: string[];
+  /** What else the person should know. */
+  notes: string[];
+}

@@ -1,0 +1,183 @@
+//! The calls behind the packages' `Engine` classes. Each gives what the command prints with `--json`.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use hermes_reflect::internal::parse_since;
+use hermes_reflect::{Approval, Decision, Host, Impact, Overview, Proposal, Report, Round, Scope};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::Failure;
+use crate::calls::{App, Nothing};
+
+/// A list that came out empty must not turn into the default, which is much more.
+fn chosen<T>(list: Option<Vec<T>>, name: &str) -> Result<Vec<T>, Failure> {
+    if list.as_ref().is_some_and(Vec::is_empty) {
+        let hint = "Leave it out if you mean the default.";
+        return Err(Failure::new("usage", format!("`{name}` is empty"), hint));
+    }
+    Ok(list.unwrap_or_default())
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ReflectArguments {
+    paths: Option<Vec<PathBuf>>,
+    offline: bool,
+    budget: Option<u64>,
+    dry_run: bool,
+}
+
+pub(crate) fn reflect(app: &App, given: ReflectArguments) -> Result<Report, Failure> {
+    let mut request = app.surroundings.request();
+    request.paths = chosen(given.paths, "paths")?;
+    (request.offline, request.budget, request.dry_run) =
+        (given.offline, given.budget, given.dry_run);
+    Ok(app.engine()?.reflect(&request)?)
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct BatchArguments {
+    hosts: Option<Vec<Host>>,
+    project: Option<PathBuf>,
+    since: Option<String>,
+    idle_hours: Option<u32>,
+    offline: bool,
+    budget: Option<u64>,
+    dry_run: bool,
+}
+
+pub(crate) fn batch(app: &App, given: BatchArguments) -> Result<Report, Failure> {
+    let (engine, mut request) = (app.engine()?, app.surroundings.request());
+    request.since =
+        given.since.map(|since| parse_since(&since, engine.settings().now())).transpose()?;
+    request.hosts = chosen(given.hosts, "hosts")?;
+    (request.project, request.idle_hours) = (given.project, given.idle_hours);
+    (request.offline, request.budget, request.dry_run) =
+        (given.offline, given.budget, given.dry_run);
+    Ok(engine.batch(&request)?)
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct PathArguments {
+    paths: Option<Vec<PathBuf>>,
+}
+
+pub(crate) fn impact(app: &App, given: PathArguments) -> Result<Impact, Failure> {
+    let mut request = app.surroundings.request();
+    request.paths = chosen(given.paths, "paths")?;
+    Ok(app.engine()?.impact(&request)?)
+}
+
+/// A list has no place to say what was skipped, so an unreadable source is a failure.
+pub(crate) fn rounds(app: &App, given: PathArguments) -> Result<Vec<Round>, Failure> {
+    let (mut rounds, cancel) = (Vec::new(), &app.surroundings.cancel);
+    let report = app.engine()?.rounds(&given.paths.unwrap_or_default(), |round| {
+        rounds.push(round);
+        if cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    match report.skipped.first() {
+        _ if report.interrupted => Err(Failure::interrupted()),
+        Some(skipped) => Err(Failure::new(
+            "no_input",
+            format!("{}: {}", skipped.path.display(), skipped.reason),
+            "Leave that path out.",
+        )),
+        None => Ok(rounds),
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ListArguments {
+    all: bool,
+}
+
+pub(crate) fn list(app: &App, given: ListArguments) -> Result<Vec<Proposal>, Failure> {
+    let engine = app.engine()?;
+    Ok(if given.all { engine.list_all() } else { engine.list() }?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct IdArguments {
+    id: String,
+}
+
+pub(crate) fn show(app: &App, given: IdArguments) -> Result<Proposal, Failure> {
+    Ok(app.engine()?.show(&given.id)?)
+}
+
+pub(crate) fn retire(app: &App, given: IdArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.retire(&given.id)?)
+}
+
+pub(crate) fn status(app: &App, _: Nothing) -> Result<Overview, Failure> {
+    Ok(app.engine()?.status()?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ApproveArguments {
+    ids: Vec<String>,
+    hosts: Option<Vec<Host>>,
+    scope: Option<Scope>,
+    directory: Option<PathBuf>,
+    #[serde(default)]
+    force: bool,
+    #[serde(default)]
+    keep_both: bool,
+}
+
+pub(crate) fn approve(app: &App, given: ApproveArguments) -> Result<Decision, Failure> {
+    let mut approval = Approval::default();
+    (approval.hosts, approval.scope) = (chosen(given.hosts, "hosts")?, given.scope);
+    (approval.directory, approval.force, approval.keep_both) =
+        (given.directory, given.force, given.keep_both);
+    Ok(app.engine()?.approve(&given.ids, &approval)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RejectArguments {
+    ids: Vec<String>,
+    reason: Option<String>,
+}
+
+pub(crate) fn reject(app: &App, given: RejectArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.reject(&given.ids, given.reason.as_deref())?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RateArguments {
+    id: String,
+    rating: u8,
+}
+
+pub(crate) fn rate(app: &App, given: RateArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.rate(&given.id, given.rating)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MergeArguments {
+    ids: Vec<String>,
+}
+
+pub(crate) fn merge(app: &App, given: MergeArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.merge(&given.ids)?)
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct UndoArguments {
+    id: Option<String>,
+}
+
+pub(crate) fn undo(app: &App, given: UndoArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.undo(given.id.as_deref())?)
+}

@@ -1,0 +1,105 @@
+//! Whether lessons worked.
+
+use hermes_core::text::counted;
+use hermes_reflect::{Impact, Period, Recurrence, SkillUse, Verdict};
+
+use super::proposal::quote;
+use super::{Text, Tone, date};
+
+/// A verdict in words.
+pub fn describe_verdict(verdict: Option<Verdict>) -> (Tone, &'static str) {
+    match verdict {
+        Some(Verdict::Held) => (Tone::Good, "held"),
+        Some(Verdict::Reduced) => (Tone::Warning, "less often"),
+        Some(_) => (Tone::Bad, "still violated"),
+        None => (Tone::Faint, "too little history to tell"),
+    }
+}
+
+/// The occurrences against the chances.
+pub fn describe_period(recurrence: &Recurrence, period: Period) -> String {
+    let chances = match &recurrence.command {
+        Some(command) => format!("{} of `{command}`", counted(period.chances as usize, "run")),
+        None => counted(period.chances as usize, "round"),
+    };
+    format!("{} in {chances}", period.occurrences)
+}
+
+/// How often a skill was loaded.
+pub fn describe_use(skill: &SkillUse) -> String {
+    match (skill.loads, skill.unused) {
+        (0, true) => "never loaded".to_owned(),
+        (0, false) => "not loaded yet".to_owned(),
+        (loads, _) => format!(
+            "loaded {}, last on {}",
+            counted(loads as usize, "time"),
+            date(skill.last_loaded)
+        ),
+    }
+}
+
+/// Each lesson's recurrence, each skill's use, their cost, and what to do.
+pub fn impact(impact: &Impact, width: usize) -> Text {
+    let mut text = Text::default();
+    if impact.lessons.is_empty() {
+        text.push(Tone::Plain, "No lesson is installed yet.");
+    }
+    for lesson in &impact.lessons {
+        text.gap();
+        text.push(Tone::Strong, format!("{}  {}", lesson.id, lesson.title));
+        text.push(
+            Tone::Faint,
+            format!(
+                "  approved {}, about {} tokens a request",
+                date(Some(lesson.approved)),
+                lesson.tokens
+            ),
+        );
+        let Some(recurrence) = &lesson.recurrence else { continue };
+        let (tone, verdict) = describe_verdict(recurrence.verdict);
+        let [before, after] =
+            [recurrence.before, recurrence.after].map(|period| describe_period(recurrence, period));
+        text.push(tone, format!("  {verdict}: before, {before}; since, {after}"));
+        let new: Vec<_> = recurrence
+            .evidence
+            .iter()
+            .filter(|evidence| evidence.time > Some(lesson.approved))
+            .collect();
+        new[new.len().saturating_sub(3)..]
+            .iter()
+            .for_each(|evidence| quote(&mut text, evidence, width));
+    }
+    if !impact.skills.is_empty() {
+        text.gap();
+        text.push(Tone::Strong, "Skills");
+    }
+    for skill in &impact.skills {
+        let (tone, owner) = (
+            if skill.unused { Tone::Warning } else { Tone::Plain },
+            skill.id.as_deref().unwrap_or("your own"),
+        );
+        text.push(
+            tone,
+            format!(
+                "  {} ({owner}): {}; about {} tokens a request",
+                skill.name,
+                describe_use(skill),
+                skill.tokens
+            ),
+        );
+    }
+    text.gap();
+    text.push(
+        Tone::Plain,
+        format!(
+            "Approved rules add about {} tokens; the budget for one prompt is {}.",
+            impact.rule_tokens, impact.rule_budget
+        ),
+    );
+    if !impact.advice.is_empty() {
+        text.gap();
+        text.push(Tone::Strong, "What to do");
+    }
+    impact.advice.iter().for_each(|advice| text.wrap(Tone::Plain, "  ", advice, width));
+    text
+}

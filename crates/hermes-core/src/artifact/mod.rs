@@ -1,0 +1,6 @@
+//! Lessons, and the files that they are written into.
+
+pub mod lesson;
+pub mod rules;
+pub mod safety;
+pub mod skill;

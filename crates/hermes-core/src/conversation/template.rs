@@ -1,0 +1,43 @@
+//! OpenCode and Codex store a custom command as its expanded template, with no mark. A turn is
+//! known for one by comparing it with the person's own command files.
+
+use crate::conversation::round::Round;
+use crate::text::{one_line, pattern};
+
+/// With less fixed text than this, a typed turn could match by chance.
+const MIN_FIXED_BYTES: usize = 16;
+
+/// A custom command's template.
+#[derive(Debug, Clone)]
+pub struct Template {
+    /// The text around its placeholders, in order.
+    fixed: Vec<String>,
+    /// Whether it splices in a command's output, which cannot be told from the arguments.
+    runs_commands: bool,
+}
+
+impl Template {
+    /// The template of a command file or of a `command` entry.
+    pub fn new(text: &str) -> Option<Self> {
+        let body = crate::artifact::skill::Skill::read(text, "").body;
+        let parts = pattern!(r"\$(?:[A-Z_]+|[0-9])|!`[^`]*`").split(&body);
+        let fixed: Vec<String> = parts.map(one_line).filter(|part| !part.is_empty()).collect();
+        let is_telling = fixed.iter().map(String::len).sum::<usize>() >= MIN_FIXED_BYTES;
+        is_telling.then(|| Self { fixed, runs_commands: body.contains("!`") })
+    }
+
+    /// If the round's turn is this template, marks it so and keeps the arguments as an aside.
+    pub fn unmask(&self, round: &mut Round) -> bool {
+        let turn = one_line(round.user.as_deref().unwrap_or_default());
+        let (mut rest, mut arguments) = (turn.as_str(), String::new());
+        for part in &self.fixed {
+            let Some((argument, after)) = rest.split_once(part.as_str()) else { return false };
+            arguments.push_str(argument);
+            rest = after;
+        }
+        let arguments = one_line(&(arguments + rest));
+        round.asides.extend((!self.runs_commands && !arguments.is_empty()).then_some(arguments));
+        round.template = true;
+        true
+    }
+}

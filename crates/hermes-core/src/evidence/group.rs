@@ -1,0 +1,85 @@
+//! Joins the rounds that the scan nominated into groups that may hold one lesson.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::artifact::lesson::Place;
+use crate::evidence::excerpt::Excerpt;
+use crate::text::terms::Terms;
+
+/// Topics have two to four words; two of three in common make them the same.
+const SAME_TOPIC: f32 = 0.66;
+/// Otherwise the gists decide, and a shared topic word only tips the balance.
+const TOPIC_WEIGHT: f32 = 0.25;
+/// Half of the terms in common is enough, since extraction can still part what was joined.
+pub const SAME_SUBJECT: f32 = 0.5;
+/// The first members stand for a group, so that a large one costs no more to compare with.
+const COMPARED_MEMBERS: usize = 8;
+
+/// Why a round was nominated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Signal {
+    /// The person corrected the agent.
+    Correction,
+    /// The person stated a lasting fact or instruction.
+    Statement,
+    /// A fix, a procedure or an explanation was seen to work.
+    Verified,
+    /// A remark tied to its task, which may be a habit if it comes again.
+    Remark,
+}
+
+/// A round that may hold a lesson. It keeps its redacted detail, since hosts delete transcripts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Nomination {
+    /// Where it took place.
+    pub place: Place,
+    /// The round's position in its session when it was scanned.
+    pub index: usize,
+    /// Why it was nominated.
+    pub signal: Signal,
+    /// A few English words.
+    pub topic: String,
+    /// The lesson in a sentence.
+    pub gist: String,
+    /// The round.
+    pub excerpt: Excerpt,
+}
+
+/// Groups of indexes into `nominations`. Extraction can split a group but not join two, so this
+/// leans towards joining.
+pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
+    let terms: Vec<(Terms, Terms)> = nominations
+        .iter()
+        .map(|n| (Terms::of(&n.topic), Terms::of(&format!("{} {}", n.topic, n.gist))))
+        .collect();
+    let likeness = |a: usize, b: usize| {
+        let (topic, all) = (terms[a].0.likeness(&terms[b].0), terms[a].1.likeness(&terms[b].1));
+        if topic >= SAME_TOPIC { topic } else { all + topic * TOPIC_WEIGHT }
+    };
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    for index in 0..nominations.len() {
+        let closest = |group: &[usize]| {
+            group
+                .iter()
+                .take(COMPARED_MEMBERS)
+                .map(|&member| likeness(member, index))
+                .fold(0.0, f32::max)
+        };
+        let best = groups
+            .iter_mut()
+            .map(|group| (closest(group), group))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        match best {
+            Some((likeness, group)) if likeness >= SAME_SUBJECT => group.push(index),
+            _ => groups.push(vec![index]),
+        }
+    }
+    groups
+}
+
+/// Whether a group is worth a request: a task-bound remark waits for a second sighting.
+pub fn is_worth_extracting(group: &[&Nomination]) -> bool {
+    group.iter().any(|n| n.signal != Signal::Remark || n.place.round != group[0].place.round)
+}

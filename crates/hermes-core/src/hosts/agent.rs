@@ -1,0 +1,177 @@
+//! What must be known about an agent. No field has a default, so none can be forgotten.
+
+use std::path::{Path, PathBuf};
+
+use super::{At, Environment, Folders};
+use crate::disk::Disk;
+use crate::transcript::{Database, Parser, Probe, StoredSessions};
+
+/// One coding agent.
+pub struct Agent {
+    /// Its name in a sentence.
+    pub title: &'static str,
+    /// Where it keeps its files.
+    pub folders: fn(&Environment) -> Folders,
+    /// Its conversations.
+    pub history: History,
+    /// The instruction files that it loads.
+    pub instructions: Instructions,
+    /// The skills that it loads.
+    pub skills: Skills,
+    /// What its tools are called.
+    pub tools: Tools,
+    /// How it speaks to hooks.
+    pub hooks: Hooks,
+}
+
+/// Looks something up in an agent's files: those of a project or, without one, the person's.
+pub type Lookup<T> = fn(&Folders, Option<&Path>, &dyn Disk) -> Vec<T>;
+
+/// For an agent that has none of what is looked up.
+pub(super) fn none<T>(_: &Folders, _: Option<&Path>, _: &dyn Disk) -> Vec<T> {
+    Vec::new()
+}
+
+/// Where an agent's conversations are, and what reads them.
+pub struct History {
+    /// The folders and databases of one profile.
+    pub locations: fn(&Folders, &dyn Disk) -> Vec<Location>,
+    /// The subfolder that holds further profiles.
+    pub profiles: Option<&'static str>,
+    /// How the names start of files and folders there that hold nothing to analyse.
+    pub side_files: &'static [&'static str],
+    /// A parser for a file that has this record, if it is this agent's. The text names a session
+    /// whose records carry no id.
+    pub parser: fn(&Probe, &str) -> Option<Box<dyn Parser>>,
+    /// The sessions of a database with these tables, if it is this agent's.
+    pub database: Option<ListDatabase>,
+    /// The sessions of a folder that spreads each over many files, if it is this agent's.
+    pub folder_store: Option<ListFolder>,
+    /// The templates of custom commands, for an agent that stores them expanded and unmarked.
+    pub templates: Lookup<String>,
+}
+
+/// See [`History::database`].
+pub type ListDatabase = fn(Database, &[String]) -> Option<StoredSessions>;
+/// See [`History::folder_store`].
+pub type ListFolder = fn(&Path, &dyn Disk) -> Option<StoredSessions>;
+
+/// A place where history is kept.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Location {
+    /// A folder with a transcript file for each session, at any depth.
+    Transcripts(PathBuf),
+    /// A SQLite database.
+    Database(PathBuf),
+    /// A folder that spreads each session over many files.
+    FolderStore(PathBuf),
+}
+
+impl Location {
+    /// The folder or file.
+    pub fn path(&self) -> &Path {
+        let (Self::Transcripts(path) | Self::Database(path) | Self::FolderStore(path)) = self;
+        path
+    }
+}
+
+/// Which instruction files an agent loads, and which of them hide others.
+pub struct Instructions {
+    /// The generations that are in use and load different files. We cannot tell which one a person
+    /// or a teammate runs, so each counts.
+    pub editions: &'static [Edition],
+    /// Files that it loads besides, which neither hide nor are hidden.
+    pub more: Lookup<PathBuf>,
+    /// The file that is made for a rule where it loads none yet, for a project and for the person.
+    pub new_files: [At; 2],
+    /// The file for rules that are one person's in one project.
+    pub local_file: Option<At>,
+    /// Whether an empty file hides the ones after it.
+    pub empty_files_hide: bool,
+    /// Whether a project's files are also looked for in the folders above it.
+    pub searches_parents: bool,
+    /// Whether `@path` in a file loads that file too.
+    pub imports: bool,
+    /// How much of a file it loads.
+    pub limit: Limit,
+    /// The default persona that any text in the person's file replaces.
+    pub persona: Option<&'static str>,
+}
+
+/// One generation of an agent.
+pub struct Edition {
+    /// Its name in a sentence.
+    pub title: &'static str,
+    /// Groups of files. Among a project's, and among the person's, the first group of which any
+    /// file exists is loaded whole, and hides the groups after it.
+    pub files: &'static [&'static [At]],
+}
+
+/// How much of an instruction file an agent loads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    /// All of it.
+    None,
+    /// This many bytes from the start of a project's file.
+    FirstBytes(usize),
+    /// Of a file that is longer than `chars` characters, only its two ends.
+    #[allow(missing_docs)]
+    Ends { chars: usize, head: usize, tail: usize },
+}
+
+/// Where an agent loads skills from.
+pub struct Skills {
+    /// The folders that it always searches. The first for a project, and the first for the person,
+    /// is its own.
+    pub folders: &'static [At],
+    /// Folders that it searches only once its settings list them.
+    pub opt_in: Option<OptIn>,
+}
+
+/// Skill folders that an agent has to be told about.
+pub struct OptIn {
+    /// The folders, its own first.
+    pub folders: &'static [At],
+    /// The folders that its settings list.
+    pub listed: Lookup<PathBuf>,
+    /// What the person has to do, as the end of a sentence.
+    pub how: &'static str,
+}
+
+/// An agent's tools by what they do, in lower case.
+pub struct Tools {
+    /// They run a command.
+    pub shell: &'static [&'static str],
+    /// They change a file.
+    pub edit: &'static [&'static str],
+    /// They read, search or keep notes.
+    pub read: &'static [&'static str],
+    /// They load a skill.
+    pub skill: &'static [&'static str],
+    /// They hand work to a subagent.
+    pub delegate: &'static [&'static str],
+}
+
+/// How an agent speaks to hooks.
+pub struct Hooks {
+    /// The form of events and answers.
+    pub dialect: Dialect,
+    /// The event before a tool runs.
+    pub before_tool: &'static str,
+    /// The event at which the agent can be sent back to work.
+    pub before_finish: Option<&'static str>,
+    /// The event at the end of a session.
+    pub session_end: Option<&'static str>,
+}
+
+/// The form of an agent's hook events and answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    /// A command reads `tool_name` and `tool_input` as JSON, and denies by printing
+    /// `{"decision": "block", "reason": …}`.
+    Command,
+    /// A function of our plugin is called, and denies by returning `{"action": "block", …}`.
+    PluginReturns,
+    /// A function of our plugin is called, and denies by throwing.
+    PluginThrows,
+}

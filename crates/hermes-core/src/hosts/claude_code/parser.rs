@@ -1,0 +1,278 @@
+//! Claude Code's JSONL sessions.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, Hash};
+
+use super::record::{Attachment, Block, Message, Record};
+use crate::Host;
+use crate::conversation::round::{Author, Outcome};
+use crate::text::pattern;
+use crate::transcript::assembler::Assembler;
+use crate::transcript::content::{Content, text_of};
+use crate::transcript::skim::skim;
+use crate::transcript::{Event, Parser, Probe, parse_time};
+
+/// Host text that sets the agent to work.
+const OPENERS: &[&str] =
+    &["<command-name>", "<command-message>", "Implement the following plan:\n"];
+
+/// Other host text that is stored as the user's, often with no flag.
+const NOTICES: &[&str] = &[
+    "<agent-notification>",
+    "<bash-",
+    "<local-command-",
+    "<task-notification>",
+    "<teammate-message",
+    "<user-prompt-submit-hook>",
+    "[Request interrupted by user",
+    "Caveat: The messages below were generated",
+    "Operation stopped by hook:",
+    "Stop hook feedback:",
+    "This session is being continued from a previous conversation",
+    "Unknown skill: ",
+    "Unknown slash command: ",
+];
+
+const REFUSALS: &[&str] = &[
+    "The user doesn't want to proceed with this tool use",
+    "The user doesn't want to take this action",
+    "[Request interrupted by user",
+];
+
+struct ClaudeParser {
+    rounds: Assembler,
+    /// Hashes of uuids, call ids and dated texts: a file can replay its history under new uuids.
+    seen: HashSet<u64>,
+    named: bool,
+    has_main_thread: bool,
+    has_sidechain: bool,
+    /// The slash command whose body comes next.
+    command: Option<String>,
+}
+
+pub(super) fn recognise(record: &Probe, id: &str) -> Option<Box<dyn Parser>> {
+    let is_ours = match &*record.kind() {
+        "user" | "assistant" => record.has("message"),
+        "summary" => record.has("leafUuid"),
+        "system" | "attachment" | "queue-operation" | "progress" => record.has("sessionId"),
+        "file-history-snapshot" | "last-prompt" | "permission-mode" => true,
+        _ => false,
+    };
+    is_ours.then(|| Box::new(ClaudeParser::new(id)) as _)
+}
+
+impl Parser for ClaudeParser {
+    fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
+        self.read(record.as_bytes(), out)
+    }
+
+    fn skim(&mut self, line: &[u8], out: &mut Vec<Event>) -> bool {
+        self.read(line, out).is_ok()
+    }
+
+    fn is_message(&self, record: &Probe) -> bool {
+        matches!(&*record.kind(), "user" | "assistant")
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Vec<Event>) {
+        if self.has_sidechain && !self.has_main_thread {
+            self.rounds.session.author = Author::Agent;
+        }
+        self.rounds.finish(out);
+    }
+}
+
+impl ClaudeParser {
+    fn new(id: &str) -> Self {
+        Self {
+            rounds: Assembler::new(Host::ClaudeCode, id),
+            seen: HashSet::new(),
+            named: false,
+            has_main_thread: false,
+            has_sidechain: false,
+            command: None,
+        }
+    }
+
+    fn read(&mut self, record: &[u8], out: &mut Vec<Event>) -> serde_json::Result<()> {
+        let record: Record = skim(record)?;
+        if !matches!(&*record.kind, "user" | "assistant" | "attachment" | "queue-operation") {
+            return Ok(());
+        }
+        if !self.named
+            && let Some(id) = record.session_id.text()
+        {
+            (self.rounds.session.id, self.named) = (id, true);
+        }
+        if self.rounds.session.directory.is_none() {
+            self.rounds.session.directory = record.cwd.text();
+        }
+        if record.is_sidechain == Some(true) {
+            self.has_sidechain = true;
+            return Ok(());
+        }
+        self.has_main_thread = true;
+        if record.uuid.is_text() && !self.first_time(record.uuid.0) {
+            return Ok(());
+        }
+        self.rounds.at(record.timestamp.as_deref().and_then(parse_time));
+        match (&*record.kind, &record.message, &record.attachment) {
+            ("user", Some(message), _) => self.user(&record, &message.content),
+            ("assistant", Some(message), _) => self.assistant(&record, message),
+            ("attachment", _, Some(attachment)) => self.attachment(&record, attachment),
+            ("queue-operation", ..) => self.queue_operation(&record),
+            _ => {}
+        }
+        self.rounds.drain(out);
+        Ok(())
+    }
+
+    fn first_time(&mut self, value: impl Hash) -> bool {
+        let hash = self.seen.hasher().hash_one(value);
+        self.seen.insert(hash)
+    }
+
+    fn is_replay(&mut self, record: &Record, text: &str) -> bool {
+        record.timestamp.as_deref().is_some_and(|time| !self.first_time((&record.kind, time, text)))
+    }
+
+    fn assistant(&mut self, record: &Record, message: &Message) {
+        for block in &message.content.0 {
+            match (&*block.kind, &block.text, &block.id) {
+                ("text", Some(text), _)
+                    if message.model.as_deref() != Some("<synthetic>")
+                        && !self.is_replay(record, text) =>
+                {
+                    self.rounds.say(text);
+                    self.rounds.set_finished(message.stop_reason.as_deref() != Some("tool_use"));
+                }
+                ("tool_use", _, Some(id)) if !self.is_replay(record, id) => {
+                    let name = block.name.as_deref().unwrap_or_default();
+                    self.rounds.call(id, name, block.input.0);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn user(&mut self, record: &Record, content: &Content<Block>) {
+        let mut results = content.0.iter().filter(|block| block.kind == "tool_result").peekable();
+        if results.peek().is_some() {
+            return results.for_each(|block| self.tool_result(record, block));
+        }
+        let text = without_context(content.text());
+        if record.is_meta == Some(true) {
+            if let Some(name) = self.command.take().filter(|_| record.source_tool_use_id.is_none())
+            {
+                self.rounds.skill(&name);
+            }
+            return;
+        }
+        let by_machine = record.is_compact_summary == Some(true)
+            || record.prompt_source.as_deref() == Some("system")
+            || record
+                .origin
+                .as_ref()
+                .and_then(|o| o["kind"].as_str())
+                .is_some_and(|k| k != "human");
+        let has_image = content.0.iter().any(|block| block.kind == "image");
+        // A replay may give an image a record of its own, apart from the words that came with it.
+        let new_image = has_image && !self.is_replay(record, "an image");
+        let text = if text.is_empty() && new_image { "[image]".to_owned() } else { text };
+        if by_machine || text.is_empty() || is_notice(&text) || self.is_replay(record, &text) {
+            if text.starts_with("<local-command-") {
+                self.command = None;
+            }
+            return;
+        }
+        self.command = None;
+        if record.plan_content.is_none() && !is_opener(&text) {
+            self.rounds.prompt(&text);
+            return;
+        }
+        self.rounds.open(&text);
+        if text.starts_with("<command-") {
+            self.command = tagged(&text, "command-name").map(|name| name.replace('/', ""));
+            self.rounds.aside(tagged(&text, "command-args").unwrap_or_default());
+        }
+    }
+
+    fn tool_result(&mut self, record: &Record, block: &Block) {
+        let Some(id) = &block.tool_use_id else { return };
+        if self.is_replay(record, id) {
+            return;
+        }
+        if block.is_error != Some(true) {
+            return self
+                .rounds
+                .result(id, Outcome::Ok, || without_context(text_of(block.content.0)));
+        }
+        let output = without_context(text_of(block.content.0));
+        if !REFUSALS.iter().any(|refusal| output.starts_with(refusal)) {
+            let cause = pattern!(r"^Exit code \d+\n|</?tool_use_error>").replace_all(&output, "");
+            return self.rounds.result(id, Outcome::Failed, || cause.into_owned());
+        }
+        self.rounds.result(id, Outcome::Rejected, String::new);
+        if let Some((_, words)) = output.split_once("the user said:")
+            && !words.contains("The user wants to clarify")
+        {
+            self.rounds
+                .aside(words.split("\n\nNote: The user's next message").next().unwrap_or(words));
+        }
+    }
+
+    fn attachment(&mut self, record: &Record, attachment: &Attachment) {
+        if attachment.kind == "queued_command"
+            && attachment.command_mode.as_deref() == Some("prompt")
+        {
+            let text = without_context(text_of(attachment.prompt.0));
+            if is_typed(&text) && !self.is_replay(record, &text) {
+                self.rounds.prompt(&text);
+            }
+        }
+    }
+
+    fn queue_operation(&mut self, record: &Record) {
+        let text = without_context(text_of(record.content.0));
+        match record.operation.as_deref() {
+            Some("enqueue")
+                if is_typed(&text)
+                    && !text.starts_with(['/', '{'])
+                    && !self.is_replay(record, &text) =>
+            {
+                self.rounds.queue(&text);
+            }
+            Some("popAll") => self.rounds.withdraw(&text),
+            _ => {}
+        }
+    }
+}
+
+fn is_opener(text: &str) -> bool {
+    OPENERS.iter().any(|opener| text.starts_with(opener))
+}
+
+fn is_notice(text: &str) -> bool {
+    text == "Tool loaded." || NOTICES.iter().any(|notice| text.starts_with(notice))
+}
+
+fn is_typed(text: &str) -> bool {
+    !text.is_empty() && !is_opener(text) && !is_notice(text)
+}
+
+/// The text without the reminders and editor context that the host wraps around it.
+fn without_context(text: String) -> String {
+    let context = pattern!(concat!(
+        r"(?s)<system-reminder>.*?</system-reminder>|<ide_opened_file>.*?</ide_opened_file>",
+        r"|<ide_selection>.*?</ide_selection>|<ide_diagnostics>.*?</ide_diagnostics>"
+    ));
+    match context.replace_all(&text, "").trim() {
+        rest if rest.len() < text.len() => rest.to_owned(),
+        _ => text,
+    }
+}
+
+fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    Some(rest.rsplit_once(&format!("</{tag}>"))?.0)
+}

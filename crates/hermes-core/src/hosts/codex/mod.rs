@@ -1,0 +1,74 @@
+//! Codex.
+
+mod parser;
+
+use std::path::Path;
+
+use super::At::{Config, Home, Project};
+use super::*;
+use crate::disk::Disk;
+
+pub(super) const AGENT: Agent = Agent {
+    title: "Codex",
+    folders: |env| env.single(env.folder("CODEX_HOME").unwrap_or(env.user.join(".codex"))),
+    history: History {
+        locations: |folders, _| {
+            let location = |name| Location::Transcripts(folders.data.join(name));
+            vec![location("sessions"), location("archived_sessions")]
+        },
+        profiles: None,
+        side_files: &[],
+        parser: parser::recognise,
+        database: None,
+        folder_store: None,
+        templates: prompts,
+    },
+    instructions: Instructions {
+        editions: &[Edition {
+            title: "Codex",
+            files: &[
+                &[Config("AGENTS.override.md")],
+                &[Config("AGENTS.md")],
+                &[Project("AGENTS.override.md")],
+                &[Project("AGENTS.md")],
+            ],
+        }],
+        more: none,
+        new_files: [Project("AGENTS.md"), Config("AGENTS.md")],
+        // `AGENTS.override.md` would hide the team's file.
+        local_file: None,
+        empty_files_hide: true,
+        searches_parents: false,
+        imports: false,
+        limit: Limit::FirstBytes(32 << 10),
+        persona: None,
+    },
+    skills: Skills {
+        folders: &[
+            Project(".agents/skills"),
+            Project(".codex/skills"),
+            Home(".agents/skills"),
+            Config("skills"),
+        ],
+        opt_in: None,
+    },
+    tools: Tools {
+        shell: &["shell", "shell_command", "exec_command", "local_shell", "container.exec", "bash"],
+        edit: &["apply_patch"],
+        read: &["read_file", "view_image", "update_plan", "tool_search"],
+        skill: &[],
+        delegate: &["spawn_agent", "wait_agent"],
+    },
+    hooks: Hooks {
+        dialect: Dialect::Command,
+        before_tool: "PreToolUse",
+        before_finish: Some("Stop"),
+        session_end: Some("SessionEnd"),
+    },
+};
+
+fn prompts(folders: &Folders, project: Option<&Path>, disk: &dyn Disk) -> Vec<String> {
+    let folder = Config("prompts").locate(folders, project);
+    let files = folder.iter().flat_map(|folder| disk.files_under(folder, ".md"));
+    files.filter_map(|file| disk.text(&file).ok()).collect()
+}

@@ -1,0 +1,166 @@
+//! Finds the simple commands of a script, with tree-sitter's grammar for Bash. It makes what it can
+//! of a script that is cut off or meant for another shell.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use tree_sitter::{Node, Parser, Tree};
+
+use super::Simple;
+use crate::text::pattern;
+
+/// How many times `bash -c` inside `bash -c` is looked into.
+const MAX_SHELLS: usize = 4;
+
+/// The commands of a script in the order in which they would start. Those in loops, in `$(…)` and
+/// behind `bash -c` are among them; comments and the text of here-documents are not.
+pub fn split(script: &str) -> Vec<Simple> {
+    let mut commands = Vec::new();
+    collect(script, script, Position::default(), &mut commands);
+    commands
+}
+
+/// The same for a script in a lesson, where `<name>` stands for an argument and redirects nothing.
+pub fn split_with_placeholders(script: &str) -> Vec<Simple> {
+    let placeholder = pattern!(r"<[^<>\s(][^<>\n]*[^<>\s]>|<\w>");
+    let masked =
+        placeholder.replace_all(script, |found: &regex::Captures| "x".repeat(found[0].len()));
+    let mut commands = Vec::new();
+    collect(script, &masked, Position::default(), &mut commands);
+    commands
+}
+
+/// What the constructs around a command mean for it.
+#[derive(Debug, Clone, Copy, Default)]
+struct Position {
+    status_lost: bool,
+    nested: bool,
+    shells: usize,
+}
+
+enum Step<'tree> {
+    Enter(Node<'tree>, Position),
+    Emit(Node<'tree>, Position),
+}
+
+fn parse(script: &str) -> Option<Tree> {
+    thread_local! {
+        static PARSER: RefCell<Option<Parser>> = {
+            let mut parser = Parser::new();
+            RefCell::new(parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().map(|()| parser))
+        };
+    }
+    PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(script, None))
+}
+
+/// `parsed` has the same length as `script`, whose text the commands get.
+fn collect(script: &str, parsed: &str, position: Position, commands: &mut Vec<Simple>) {
+    let Some(tree) = parse(parsed) else { return };
+    // A stack of our own, since a script can nest deeper than the thread's.
+    let (mut steps, mut cursor) = (vec![Step::Enter(tree.root_node(), position)], tree.walk());
+    let mut stray_words: Vec<(Node, Vec<Node>)> = Vec::new();
+    while let Some(step) = steps.pop() {
+        match step {
+            Step::Enter(node, position) => {
+                let children: Vec<Node> = node.children(&mut cursor).collect();
+                if is_command(node) {
+                    steps.push(Step::Emit(node, position));
+                } else if node.kind() == "redirected_statement" {
+                    stray_words.extend(words_after_redirections(&children));
+                }
+                enter(node, &children, position, &mut steps);
+            }
+            Step::Emit(node, position) => {
+                let is_word = |child: &Node| !child.kind().ends_with("_redirect");
+                let mut words: Vec<Node> = node.children(&mut cursor).filter(is_word).collect();
+                let stray = stray_words.iter().position(|(command, _)| *command == node);
+                words.extend(stray.into_iter().flat_map(|at| stray_words.swap_remove(at).1));
+                let written = words.iter().filter_map(|word| script.get(word.byte_range()));
+                emit(&Vec::from_iter(written.filter(|word| !word.is_empty())), position, commands);
+            }
+        }
+    }
+}
+
+fn is_command(node: Node) -> bool {
+    matches!(node.kind(), "command" | "declaration_command" | "unset_command")
+}
+
+/// Queues a node's children, so that the first is taken first.
+fn enter<'tree>(
+    node: Node,
+    children: &[Node<'tree>],
+    outer: Position,
+    steps: &mut Vec<Step<'tree>>,
+) {
+    let kind = node.kind();
+    let is_sequence = matches!(
+        kind,
+        "program" | "list" | "pipeline" | "subshell" | "compound_statement" | "ERROR"
+    );
+    // The grammar puts what follows a here-document on its line inside the redirection.
+    let is_plain = is_sequence || matches!(kind, "redirected_statement" | "heredoc_redirect");
+    let (mut is_last, mut operator) = (true, "");
+    for &child in children.iter().rev().filter(|child| child.kind() != "comment") {
+        if !child.is_named() {
+            operator = child.kind();
+            continue;
+        }
+        let overtaken = is_sequence && (operator == "&" || (!is_last && operator != "&&"));
+        let is_inside = !is_plain || child.kind() == "heredoc_body";
+        let status_lost = outer.status_lost || overtaken || is_inside;
+        if child.child_count() > 0 {
+            let position = Position { status_lost, nested: outer.nested || is_inside, ..outer };
+            steps.push(Step::Enter(child, position));
+        }
+        (is_last, operator) = (false, "");
+    }
+}
+
+/// The grammar takes the `test` of `make 2>log test` for a second destination.
+fn words_after_redirections<'tree>(
+    statement: &[Node<'tree>],
+) -> Option<(Node<'tree>, Vec<Node<'tree>>)> {
+    let (body, redirections) = statement.split_first()?;
+    let mut cursor = body.walk();
+    let words: Vec<Node> = redirections
+        .iter()
+        .flat_map(|node| {
+            Vec::from_iter(node.children_by_field_name("destination", &mut cursor).skip(1))
+        })
+        .collect();
+    if words.is_empty() {
+        return None;
+    }
+    let last_part = |node: &Node<'tree>| node.children(&mut node.walk()).last();
+    Some((std::iter::successors(Some(*body), last_part).find(|node| is_command(*node))?, words))
+}
+
+fn unquoted(word: &str) -> Cow<'_, str> {
+    match word.contains(['\'', '"', '\\']).then(|| shlex::split(word)).flatten() {
+        Some(parts) => parts.join(" ").into(),
+        None => word.into(),
+    }
+}
+
+fn emit(written: &[&str], position: Position, commands: &mut Vec<Simple>) {
+    let Position { status_lost, nested, shells } = position;
+    let words = written.iter().map(|word| unquoted(word).into_owned()).collect();
+    let command = Simple { text: written.join(" "), words, status_lost, nested };
+    match script_argument(&command).filter(|_| shells < MAX_SHELLS) {
+        Some(script) => {
+            collect(script, script, Position { shells: shells + 1, ..position }, commands)
+        }
+        None if written.is_empty() => {}
+        None => commands.push(command),
+    }
+}
+
+/// The script of `bash -c SCRIPT`.
+fn script_argument(command: &Simple) -> Option<&str> {
+    let is_shell = matches!(command.program(), "bash" | "sh" | "zsh" | "dash" | "ksh");
+    let takes_script =
+        |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c');
+    let pair = command.arguments().windows(2).find(|pair| is_shell && takes_script(&pair[0]))?;
+    Some(&pair[1])
+}

@@ -1,0 +1,96 @@
+//! Message content, which every host writes as either a string or a list of blocks.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::skim::skim;
+
+/// A block of content, as much of it as a parser reads.
+pub(crate) trait Block {
+    /// The block that a bare string stands for.
+    fn from_text(text: String) -> Self;
+    fn text(&self) -> Option<&str>;
+}
+
+#[derive(Deserialize)]
+pub(crate) struct TextBlock {
+    text: Option<String>,
+}
+
+impl Block for TextBlock {
+    fn from_text(text: String) -> Self {
+        Self { text: Some(text) }
+    }
+
+    fn text(&self) -> Option<&str> {
+        self.text.as_deref()
+    }
+}
+
+pub(crate) struct Content<B = TextBlock>(pub Vec<B>);
+
+impl<B> Default for Content<B> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<B: Block> Content<B> {
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(B::text)
+    }
+
+    pub fn text(&self) -> String {
+        self.texts().collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// The text of content that is still JSON, or nothing if it has another shape.
+pub(crate) fn text_of(json: &[u8]) -> String {
+    let text = match json {
+        [b'"', ..] => skim(json).ok(),
+        [b'[', ..] => skim::<Content>(json).ok().map(|content| content.text()),
+        _ => None,
+    };
+    text.unwrap_or_default()
+}
+
+impl<'de, B: Block + Deserialize<'de>> Deserialize<'de> for Content<B> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ContentVisitor(PhantomData))
+    }
+}
+
+struct ContentVisitor<B>(PhantomData<B>);
+
+impl<'de, B: Block + Deserialize<'de>> Visitor<'de> for ContentVisitor<B> {
+    type Value = Content<B>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text or a list of blocks")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(Content(vec![B::from_text(text.to_owned())]))
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Content::default())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut blocks: A) -> Result<Self::Value, A::Error> {
+        let mut content = Content(Vec::with_capacity(1));
+        while let Some(block) = blocks.next_element()? {
+            content.0.push(block);
+        }
+        Ok(content)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
+        Ok(Content::default())
+    }
+}

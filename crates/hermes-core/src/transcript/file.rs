@@ -1,0 +1,124 @@
+//! A file of JSON records, whose agent is told from its content.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Damage, Event, extent, json};
+use crate::hosts::agents;
+
+/// Reads one agent's records.
+pub trait Parser {
+    /// Reads a record.
+    fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()>;
+
+    /// Reads a line that has been neither checked nor decoded, which saves two passes. False if it
+    /// did not.
+    fn skim(&mut self, _line: &[u8], _out: &mut Vec<Event>) -> bool {
+        false
+    }
+
+    /// Whether a record holds a part of the conversation, so that failing to read it is damage.
+    fn is_message(&self, record: &Probe) -> bool;
+
+    /// Gives the rounds that are still held.
+    fn finish(self: Box<Self>, out: &mut Vec<Event>);
+}
+
+/// The outermost fields of a record, which tell formats apart.
+pub struct Probe<'a>(BTreeMap<String, &'a RawValue>);
+
+impl<'a> Probe<'a> {
+    fn of(record: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(record).map(Self)
+    }
+
+    /// Whether it has the field, even as null.
+    pub(crate) fn names(&self, field: &str) -> bool {
+        self.0.contains_key(field)
+    }
+
+    /// Whether the field has a value.
+    pub(crate) fn has(&self, field: &str) -> bool {
+        self.0.get(field).is_some_and(|value| value.get() != "null")
+    }
+
+    pub(crate) fn value(&self, field: &str) -> Value {
+        self.0
+            .get(field)
+            .and_then(|value| serde_json::from_str(value.get()).ok())
+            .unwrap_or_default()
+    }
+
+    /// Its `type`; empty if it has none.
+    pub(crate) fn kind(&self) -> String {
+        self.value("type").as_str().unwrap_or_default().to_owned()
+    }
+}
+
+/// Reads the records of one file.
+pub struct Transcript {
+    fallback_id: String,
+    parser: Option<Box<dyn Parser>>,
+}
+
+impl Transcript {
+    /// `fallback_id` names a session whose records carry no id.
+    pub fn new(fallback_id: &str) -> Self {
+        Self { fallback_id: fallback_id.to_owned(), parser: None }
+    }
+
+    /// Reads one line or record. On damage, whatever else the line held has still been read.
+    pub fn feed(&mut self, line: &[u8], out: &mut Vec<Event>) -> Result<(), Damage> {
+        if line.starts_with(b"{") && self.parser.as_mut().is_some_and(|p| p.skim(line, out)) {
+            return Ok(());
+        }
+        if extent::is_too_deep(line) {
+            return Err(Damage::TooDeep);
+        }
+        let line = json::decode(line);
+        if line.starts_with('{') && self.record(&line, out).is_ok() {
+            return Ok(());
+        }
+        // A crash can leave zeros where a record was about to be written.
+        let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+        if line.is_empty() {
+            return Ok(());
+        }
+        let (records, whole) = json::salvage(line);
+        let mut result = if whole { Ok(()) } else { Err(Damage::NotJson) };
+        for record in records {
+            if self.record(record, out).is_err() && self.is_message(record) {
+                result = Err(Damage::Shape);
+            }
+        }
+        result
+    }
+
+    /// Whether a record of any agent has been seen.
+    pub fn is_recognised(&self) -> bool {
+        self.parser.is_some()
+    }
+
+    /// Gives the rounds that are still held.
+    pub fn finish(self, out: &mut Vec<Event>) {
+        if let Some(parser) = self.parser {
+            parser.finish(out);
+        }
+    }
+
+    fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
+        if self.parser.is_none() {
+            let probe = Probe::of(record)?;
+            self.parser =
+                agents().find_map(|agent| (agent.history.parser)(&probe, &self.fallback_id));
+        }
+        self.parser.as_mut().map_or(Ok(()), |parser| parser.record(record, out))
+    }
+
+    fn is_message(&self, record: &str) -> bool {
+        let probe = Probe::of(record).ok();
+        self.parser.as_ref().zip(probe).is_some_and(|(parser, probe)| parser.is_message(&probe))
+    }
+}

@@ -1,0 +1,260 @@
+//! A run: history, rounds, ledger, then the offline analysis or the two passes of a model.
+
+mod backlog;
+mod choice;
+mod dispatch;
+mod extract;
+mod intake;
+mod parallel;
+mod reading;
+mod scan;
+
+use std::time::Duration;
+
+use hermes_core::evidence::group::Nomination;
+use hermes_core::offline;
+use hermes_llm::Provider;
+use hermes_staging::{
+    Admission, Batch, Candidate, Catalog, Lock, Queue, Run, Stage, Status, Store,
+};
+
+use self::backlog::Backlog;
+use self::choice::Choice;
+use crate::{Dropped, Engine, Error, Report, Request};
+
+/// Held for a whole run, so that no two processes pay for the same round.
+pub(crate) const RUN_LOCK: &str = "run.lock";
+
+/// The scan's part of the budget, in percent. Extraction gets the rest and what the scan leaves.
+const SCAN_SHARE: u64 = 60;
+
+/// The sightings of one signature that are weighed, and so the evidence that a finding starts with.
+const SIGHTINGS_PER_FINDING: usize = 40;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Reflect,
+    Batch,
+    /// Only bring the ledger's counts up to date.
+    Observe,
+}
+
+/// The state of a run after the history has been read.
+struct Analysis<'a> {
+    engine: &'a Engine,
+    request: &'a Request,
+    choice: &'a Choice<'a>,
+    store: &'a Store,
+    catalog: Catalog,
+    batch: Batch,
+    number: i64,
+    run: Run,
+    report: Report,
+    budget: u64,
+    extractions: extract::Extractions,
+    /// Set when no further request is worth making.
+    halted: bool,
+}
+
+pub(crate) fn run(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Report, Error> {
+    // A thread of its own can start a runtime, also when the caller is inside one.
+    let outcome =
+        std::thread::scope(|scope| scope.spawn(|| run_here(engine, request, purpose)).join());
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Report, Error> {
+    let settings = &engine.settings;
+    let offline = request.offline || purpose == Purpose::Observe;
+    // A dry run needs no key, and shows what a model would be sent even before one is named.
+    let provider = if offline || request.dry_run { None } else { engine.provider()? };
+    let stage = match purpose {
+        Purpose::Observe => Stage::Observed,
+        _ if provider.is_some() || (request.dry_run && !offline) => Stage::Scanned,
+        _ => Stage::Offline,
+    };
+    let (store, _lock) = if request.dry_run {
+        (Store::peek(&settings.home)?, None)
+    } else {
+        (Store::open(&settings.home)?, Some(wait_for_turn(engine, request)?))
+    };
+    let budget = request.budget.unwrap_or(settings.config.budget);
+    let mut report = Report::default();
+    report.model.name = provider.as_ref().map(|provider| provider.name());
+    let mut choice = Choice::new(settings, request, purpose);
+    let mut backlog =
+        intake::read(engine, request, &mut choice, &store, (stage, budget), &mut report)?;
+    if purpose == Purpose::Observe {
+        return Ok(report);
+    }
+
+    let (number, now) = (store.next_run()?, settings.now());
+    let command = if purpose == Purpose::Batch { "batch" } else { "reflect" };
+    let mut run = Run::default();
+    (run.time, run.command, run.model) = (now, command.to_owned(), report.model.name.clone());
+    let mut analysis = Analysis {
+        engine,
+        request,
+        choice: &choice,
+        store: &store,
+        catalog: Catalog::new(&settings.folders),
+        batch: Batch {
+            name: format!("{}/{command}-{number}", now.strftime("%Y-%m-%d")),
+            by_model: provider.is_some(),
+        },
+        number,
+        run,
+        report,
+        budget,
+        extractions: extract::Extractions::default(),
+        halted: false,
+    };
+    if request.dry_run {
+        analysis.rehearse(&mut backlog)?;
+        return Ok(analysis.report);
+    }
+    let pending_before = engine.queue(&store)?.pending()?;
+    match &provider {
+        _ if analysis.report.interrupted => analysis.report.rounds.deferred += backlog.rounds.len(),
+        Some(provider) => analysis.with_model(&**provider, &mut backlog)?,
+        None => analysis.offline()?,
+    }
+    let queue = engine.queue(&store)?;
+    queue.fill()?;
+    let pending = queue.pending()?.into_iter().map(|record| record.id);
+    analysis.report.staged =
+        pending.filter(|id| !pending_before.iter().any(|record| record.id == *id)).collect();
+    analysis.report.updated.retain(|id| pending_before.iter().any(|record| record.id == *id));
+    analysis.report.waiting = queue.count(Status::Waiting)?;
+    analysis.run.rounds =
+        analysis.report.rounds.new.saturating_sub(analysis.report.rounds.deferred);
+    analysis.save_run()?;
+    if purpose == Purpose::Batch {
+        engine.note_batch(&store, request, &analysis.report)?;
+    }
+    analysis.report.warnings.extend(engine.take_notices());
+    Ok(analysis.report)
+}
+
+fn wait_for_turn(engine: &Engine, request: &Request) -> Result<Lock, Error> {
+    for attempt in 0u64.. {
+        if let Some(lock) = Lock::try_take(&engine.settings.home.join(RUN_LOCK))? {
+            return Ok(lock);
+        }
+        if request.cancel.is_cancelled() {
+            break;
+        }
+        if attempt == 20 {
+            request.report("waiting for another run", 0, 0);
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Err(Error::cancelled())
+}
+
+impl Analysis<'_> {
+    fn offline(&mut self) -> Result<(), Error> {
+        let (store, queue) = (self.store, self.engine.queue(self.store)?);
+        Ok(store.atomically(|| {
+            let groups = store.take_sightings(SIGHTINGS_PER_FINDING)?;
+            for void in groups.iter().filter_map(|group| group.last()).filter(|last| last.void) {
+                if let Some(title) = queue.withdraw(&void.signature)? {
+                    self.drop_finding(&title, "it was taken back, or written into a rules file");
+                }
+            }
+            let mut findings = offline::findings(&groups);
+            // In order of time, so that a later word overrules an earlier one.
+            findings
+                .sort_by_key(|finding| finding.evidence.iter().map(|quote| quote.place.time).max());
+            self.admit(
+                &queue,
+                findings.into_iter().map(|finding| Candidate { finding, claim: None }).collect(),
+            )
+        })?)
+    }
+
+    fn with_model(&mut self, provider: &dyn Provider, backlog: &mut Backlog) -> Result<(), Error> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(
+            |error| {
+                Error::new(
+                    "io",
+                    format!("cannot start the requests: {error}"),
+                    "Check the limits on threads and open files.",
+                )
+            },
+        )?;
+        let outcome = runtime.block_on(async {
+            // With a short budget, what an earlier run nominated goes first, or it might never come up.
+            if backlog.tokens() > self.scan_allowance() {
+                self.extract(provider).await?;
+            }
+            loop {
+                let calls = self.report.model.calls;
+                self.scan(provider, backlog).await?;
+                self.extract(provider).await?;
+                if self.report.model.calls == calls {
+                    return Ok::<_, Error>(());
+                }
+            }
+        });
+        // A lent provider may still be blocked in its host.
+        runtime.shutdown_background();
+        outcome?;
+        self.report.rounds.deferred += backlog.rounds.len();
+        Ok(backlog.settle(self.store)?)
+    }
+
+    /// The nominations that await extraction and that this run may send.
+    fn waiting(&self) -> Result<Vec<(i64, Nomination)>, hermes_staging::Error> {
+        let mut waiting = self.store.nominations()?;
+        waiting.retain(|(_, nomination)| self.choice.may_send(&nomination.place));
+        Ok(waiting)
+    }
+
+    fn left(&self) -> u64 {
+        self.budget.saturating_sub(
+            self.report.model.input_tokens.saturating_add(self.report.model.output_tokens),
+        )
+    }
+
+    fn scan_allowance(&self) -> u64 {
+        self.left() / 100 * SCAN_SHARE
+    }
+
+    fn admit(
+        &mut self,
+        queue: &Queue,
+        candidates: Vec<Candidate>,
+    ) -> Result<(), hermes_staging::Error> {
+        if !candidates.is_empty() {
+            self.catalog.refresh(self.store)?;
+        }
+        for candidate in candidates {
+            let title = candidate.finding.title.clone();
+            match queue.admit(&mut self.catalog, &self.batch, candidate)? {
+                Admission::New(_) => self.run.proposals += 1,
+                Admission::MoreEvidence(id) if !self.report.updated.contains(&id) => {
+                    self.report.updated.push(id)
+                }
+                Admission::Dropped(reason) => self.drop_finding(&title, &reason),
+                Admission::MoreEvidence(_) | Admission::Nothing => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn drop_finding(&mut self, title: &str, reason: &str) {
+        let safe =
+            |text, chars| hermes_core::text::headline(&hermes_core::text::clean(text), chars);
+        self.report.dropped.push(Dropped { title: safe(title, 100), reason: safe(reason, 400) });
+    }
+
+    /// Records the spending so far, so that a killed run's is not forgotten.
+    fn save_run(&mut self) -> Result<(), hermes_staging::Error> {
+        let (run, spent) = (&mut self.run, &self.report.model);
+        (run.calls, run.input_tokens, run.output_tokens) =
+            (spent.calls, spent.input_tokens, spent.output_tokens);
+        run.estimated = spent.estimated;
+        self.store.save_run(self.number, run)
+    }
+}
