@@ -2,6 +2,7 @@
 #![no_main]
 
 use hermes_core::redact::redact;
+use hermes_core::artifact::outline::Outline;
 use hermes_core::artifact::skill::Skill;
 use hermes_core::text::stance::Stance;
 use hermes_core::artifact::{rules, safety};
@@ -10,15 +11,15 @@ use hermes_core::shell;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     const RULE: &str = "A rule\nof two lines.";
-    if let Ok(added) = rules::add_rule(bytes, RULE, None) {
-        assert!(rules::has_rule(&added, RULE));
-        let removed = rules::remove_rule(&added, RULE).unwrap();
-        if added.starts_with(bytes) && added != bytes {
-            assert_eq!(removed, bytes);
+    if let Ok(added) = rules::put_rule(Some(bytes), None, "0badf00d", RULE) {
+        let outline = Outline::of(&added);
+        let rule = outline.lessons().last().unwrap();
+        let removed = rules::remove_rule(&added, rule).unwrap();
+        if added.starts_with(bytes) {
+            assert_eq!(removed.as_deref(), Some(bytes));
         }
     }
     let text = String::from_utf8_lossy(bytes);
-    rules::entries(&text);
     let _ = (Skill::parse(&text), Skill::read(&text, "x"), safety::check_installable(&text), safety::warnings(&text));
     for command in shell::split(&text).iter().take(4) {
         let _ = (command.head(), command.is_notable(), shell::is_instance(command, command));

@@ -3,12 +3,17 @@ import { resolve } from "node:path";
 import { HermesError } from "./error.js";
 import { type Arguments, call, type Result, type Surroundings, type Verb } from "./native.js";
 import type {
+  Added,
+  AddOptions,
   ApproveOptions,
   BatchOptions,
   Decision,
   EngineOptions,
   Impact,
   ImpactOptions,
+  Lesson,
+  LessonOptions,
+  ListOptions,
   Overview,
   Proposal,
   ReflectOptions,
@@ -17,6 +22,7 @@ import type {
 } from "./types.js";
 
 const RUN_OPTIONS = ["offline", "budget", "dryRun", "signal"] as const;
+const PLACE_OPTIONS = ["hosts", "allHosts", "scope", "directory"] as const;
 
 /** JavaScript has no compiler to catch `dry_run`, and ignoring it would make a real run. */
 function only<T extends object>(options: T, known: readonly (keyof T & string)[]): T {
@@ -66,9 +72,25 @@ export class Engine {
     return this.#call("rounds", { paths });
   }
 
-  /** The review queue, strongest evidence first; with `all`, every proposal ever made, oldest first. */
-  async list(options: { all?: boolean } = {}): Promise<Proposal[]> {
-    return this.#call("list", only(options, ["all"]));
+  /** The review queue, strongest evidence first. */
+  async list(options: ListOptions = {}): Promise<Proposal[]> {
+    return this.#call("list", only(options, ["all", "held"]));
+  }
+
+  /** The installed lessons, as the agents' files have them now, teammates' included. */
+  async lessons(options: LessonOptions = {}): Promise<Lesson[]> {
+    return this.#call("lessons", only(options, ["project", "search"]));
+  }
+
+  /** Stages a rule or a whole `SKILL.md`, by default for this project and every agent on this machine. */
+  async add(text: string, options: AddOptions = {}): Promise<Added> {
+    const { allHosts, ...rest } = only(options, [...PLACE_OPTIONS, "approve"]);
+    return this.#call("add", { ...rest, all_hosts: allHosts, text });
+  }
+
+  /** Gives a proposal or an installed lesson a new text. Call it only on a person's word. */
+  edit(id: string, text: string): Promise<Decision> {
+    return this.#call("edit", { id, text });
   }
 
   /** One proposal, whatever its status. */
@@ -78,8 +100,8 @@ export class Engine {
 
   /** Installs proposals. Call it only on a person's word; never offer it to a model as a tool. */
   async approve(ids: string[], options: ApproveOptions = {}): Promise<Decision> {
-    const { keepBoth, ...rest } = only(options, ["hosts", "scope", "directory", "force", "keepBoth"]);
-    return this.#call("approve", { ...rest, keep_both: keepBoth, ids });
+    const { allHosts, keepBoth, ...rest } = only(options, [...PLACE_OPTIONS, "force", "keepBoth", "replace"]);
+    return this.#call("approve", { ...rest, all_hosts: allHosts, keep_both: keepBoth, ids });
   }
 
   /** Turns proposals down for good. The reason is shown to the model for similar findings. */
@@ -102,9 +124,14 @@ export class Engine {
     return this.#call("undo", { id });
   }
 
-  /** Removes an installed lesson. */
-  retire(id: string): Promise<Decision> {
-    return this.#call("retire", { id });
+  /** Removes one or several installed lessons. */
+  retire(ids: string | string[]): Promise<Decision> {
+    return this.#call("retire", { ids: [ids].flat() });
+  }
+
+  /** Removes every lesson that was approved here. Those of teammates stay. */
+  retireAll(): Promise<Decision> {
+    return this.#call("retire_all", {});
   }
 
   /** The queue in numbers, the recent runs and the next batch. */

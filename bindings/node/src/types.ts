@@ -56,9 +56,30 @@ export interface ImpactOptions extends Pick<RunOptions, "signal"> {
   paths?: string[];
 }
 
+export interface ListOptions {
+  /** Every proposal ever made, oldest first. */
+  all?: boolean;
+  /** Those that are held back as not sure enough. */
+  held?: boolean;
+}
+
+export interface LessonOptions {
+  /** Only those that hold in the project with this folder. */
+  project?: string;
+  /** Only those with all of these words. */
+  search?: string;
+}
+
+export interface AddOptions extends Pick<ApproveOptions, "hosts" | "allHosts" | "scope" | "directory"> {
+  /** Install it at once. Set this only on a person's word. */
+  approve?: boolean;
+}
+
 export interface ApproveOptions {
-  /** The agents to install for; by default those that the evidence came from. */
+  /** The agents to install for; by default the configured ones, or those that the evidence came from. */
   hosts?: Host[];
+  /** Install for every agent on this machine too. */
+  allHosts?: boolean;
   /** By default the proposed scope. */
   scope?: Scope;
   /** The project to install into; by default the one that the evidence came from. */
@@ -67,4 +88,6 @@ export interface ApproveOptions {
   force?: boolean;
   /** Keep the lesson that a proposal contradicts, too. */
   keepBoth?: boolean;
+  /** Also remove the hand-written lines that it contradicts. */
+  replace?: boolean;
 }

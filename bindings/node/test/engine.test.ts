@@ -37,6 +37,18 @@ function engineWith(complete: Package.Provider["complete"]): Package.Engine {
 }
 
 describe("Engine", () => {
+  it("adds, edits, lists and retires lessons", async () => {
+    const engine = engineWith(scripted);
+    const add = async (text: string) => (await engine.add(text, { hosts: ["opencode"], approve: true })).id;
+    const ids = [await add("Never push to main."), await add("Always sign tags."), await add("Always run mypy.")];
+    await engine.edit(ids[0] ?? "", "Never push to release branches.");
+    const [lesson] = await engine.lessons({ project: ".", search: "branches" });
+    assert.deepEqual([lesson?.id, lesson?.files], [ids[0], [join(home.project, "AGENTS.md")]]);
+    assert.deepEqual((await engine.retire(ids.slice(0, 2))).ids, ids.slice(0, 2));
+    assert.deepEqual((await engine.retireAll()).ids, ids.slice(2));
+    assert.deepEqual([await engine.lessons(), await engine.list({ held: true })], [[], []]);
+  });
+
   it("takes a transcript to an installed rule and back", async () => {
     const engine = engineWith(scripted);
     assert.deepEqual(

@@ -141,6 +141,12 @@ for (const version of VERSIONS) {
       assert.ok(await (version === "1.x" ? nextRequestHasRule() : eventually("the rule", nextRequestHasRule)));
     });
 
+    it("stages the lesson that follows /reflect", async () => {
+      const answer = await server.command(session, "reflect", "Never push to main.");
+      assert.match(answer, /keep 3/);
+      assert.match(await server.command(session, "skill-refresh", "delete 3"), /Never push to main/);
+    });
+
     it("never reflects on itself, or on a round twice", async () => {
       const earlier = model.of("analysis").length;
       assert.equal(JSON.parse(home.cli(["status", "--json"])).runs.length, 1);

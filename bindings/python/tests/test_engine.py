@@ -50,7 +50,11 @@ def test_every_method_gives_what_it_declares(database: Path, inside_host: Host):
     assert call("approve", rule, hosts=["hermes"], scope="project")["written"] == [str(rules)]
     assert RULE in rules.read_text()
     assert [lesson["id"] for lesson in call("impact")["lessons"]] == [rule]
-    call("retire", rule)
+    own = call("add", "Never push to main.", hosts=["hermes"], approve=True)["id"]
+    call("edit", own, "Never push to release branches.")
+    assert [lesson["id"] for lesson in call("lessons", project=".", search="branches")] == [own]
+    assert call("retire", rule, own)["ids"] == [rule, own]
+    assert call("retire_all")["ids"] == call("list", held=True) == []
     call("reject", skill, reason="We have a script.")
     assert call("status")["rejected"] == 1
     assert call("undo")["action"] == "reject"

@@ -57,6 +57,13 @@ def test_a_session_is_reflected_on_once_at_a_time_in_the_callers_context(
     assert profiles == {"work"}
 
 
+def test_reflect_with_a_text_stages_that_lesson(ctx: NewerContext):
+    answer = ctx.commands["reflect"]("Never push to main.", session_id="s1")
+
+    assert "/skill-refresh keep 1" in answer
+    assert [proposal["text"] for proposal in Engine().list()] == ["Never push to main.\n"]
+
+
 def test_a_failing_model_is_reported(ctx: NewerContext, told: queue.Queue[str]):
     def complete(**_):
         error = RuntimeError("who are you?")

@@ -4,7 +4,10 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use hermes_reflect::internal::parse_since;
-use hermes_reflect::{Approval, Decision, Host, Impact, Overview, Proposal, Report, Round, Scope};
+use hermes_reflect::{
+    Added, Approval, Decision, Host, Impact, Lesson, LessonQuery, NewLesson, Overview, Proposal,
+    Report, Round, Scope,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -94,11 +97,17 @@ pub(crate) fn rounds(app: &App, given: PathArguments) -> Result<Vec<Round>, Fail
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ListArguments {
     all: bool,
+    held: bool,
 }
 
 pub(crate) fn list(app: &App, given: ListArguments) -> Result<Vec<Proposal>, Failure> {
     let engine = app.engine()?;
-    Ok(if given.all { engine.list_all() } else { engine.list() }?)
+    match (given.all, given.held) {
+        (true, true) => Err(Failure::new("usage", "both `all` and `held` are set", "Choose one.")),
+        (true, false) => Ok(engine.list_all()?),
+        (false, true) => Ok(engine.list_held()?),
+        (false, false) => Ok(engine.list()?),
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -111,8 +120,64 @@ pub(crate) fn show(app: &App, given: IdArguments) -> Result<Proposal, Failure> {
     Ok(app.engine()?.show(&given.id)?)
 }
 
-pub(crate) fn retire(app: &App, given: IdArguments) -> Result<Decision, Failure> {
-    Ok(app.engine()?.retire(&given.id)?)
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct LessonArguments {
+    project: Option<PathBuf>,
+    search: Option<String>,
+}
+
+pub(crate) fn lessons(app: &App, given: LessonArguments) -> Result<Vec<Lesson>, Failure> {
+    let mut query = LessonQuery::default();
+    (query.project, query.search) = (given.project, given.search);
+    Ok(app.engine()?.lessons(&query)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AddArguments {
+    text: String,
+    hosts: Option<Vec<Host>>,
+    #[serde(default)]
+    all_hosts: bool,
+    scope: Option<Scope>,
+    directory: Option<PathBuf>,
+    #[serde(default)]
+    approve: bool,
+}
+
+pub(crate) fn add(app: &App, given: AddArguments) -> Result<Added, Failure> {
+    let mut lesson = NewLesson::new(given.text);
+    let approval = &mut lesson.approval;
+    (approval.hosts, approval.all_hosts) = (chosen(given.hosts, "hosts")?, given.all_hosts);
+    (approval.scope, approval.directory) = (given.scope, given.directory);
+    lesson.approve = given.approve;
+    Ok(app.engine()?.add(&lesson)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EditArguments {
+    id: String,
+    text: String,
+}
+
+pub(crate) fn edit(app: &App, given: EditArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.edit(&given.id, &given.text)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RetireArguments {
+    ids: Vec<String>,
+}
+
+pub(crate) fn retire(app: &App, given: RetireArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.retire_many(&given.ids)?)
+}
+
+pub(crate) fn retire_all(app: &App, _: Nothing) -> Result<Decision, Failure> {
+    Ok(app.engine()?.retire_all()?)
 }
 
 pub(crate) fn status(app: &App, _: Nothing) -> Result<Overview, Failure> {
@@ -130,6 +195,10 @@ pub(crate) struct ApproveArguments {
     force: bool,
     #[serde(default)]
     keep_both: bool,
+    #[serde(default)]
+    all_hosts: bool,
+    #[serde(default)]
+    replace: bool,
 }
 
 pub(crate) fn approve(app: &App, given: ApproveArguments) -> Result<Decision, Failure> {
@@ -137,6 +206,7 @@ pub(crate) fn approve(app: &App, given: ApproveArguments) -> Result<Decision, Fa
     (approval.hosts, approval.scope) = (chosen(given.hosts, "hosts")?, given.scope);
     (approval.directory, approval.force, approval.keep_both) =
         (given.directory, given.force, given.keep_both);
+    (approval.all_hosts, approval.replace) = (given.all_hosts, given.replace);
     Ok(app.engine()?.approve(&given.ids, &approval)?)
 }
 

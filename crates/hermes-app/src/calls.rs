@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use hermes_reflect::{Decision, Engine, Impact, Overview, Proposal, Report, Round};
+use hermes_reflect::{Added, Decision, Engine, Impact, Lesson, Overview, Proposal, Report, Round};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -62,11 +62,15 @@ calls! {
     "list" List(api::ListArguments) -> Vec<Proposal> = api::list;
     "show" Show(api::IdArguments) -> Proposal = api::show;
     "status" Status(Nothing) -> Overview = api::status;
+    "lessons" Lessons(api::LessonArguments) -> Vec<Lesson> = api::lessons;
+    "add" Add(api::AddArguments) -> Added = api::add;
+    "edit" Edit(api::EditArguments) -> Decision = api::edit;
     "approve" Approve(api::ApproveArguments) -> Decision = api::approve;
     "reject" Reject(api::RejectArguments) -> Decision = api::reject;
     "rate" Rate(api::RateArguments) -> Decision = api::rate;
     "merge" Merge(api::MergeArguments) -> Decision = api::merge;
-    "retire" Retire(api::IdArguments) -> Decision = api::retire;
+    "retire" Retire(api::RetireArguments) -> Decision = api::retire;
+    "retire_all" RetireAll(Nothing) -> Decision = api::retire_all;
     "undo" Undo(api::UndoArguments) -> Decision = api::undo;
 
     "chat.notify" Notify(chat::Notification) -> bool = chat::notify;

@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use hermes_reflect::{Host, Scope};
+use hermes_reflect::internal::choose_hosts;
+use hermes_reflect::{Approval, Host, Scope};
 use hermes_think::Phase;
+
+use crate::Failure;
 
 /// Finds skills and rules in your conversations with coding agents, and stages them, with evidence,
 /// for you to approve.
@@ -46,32 +49,49 @@ pub(crate) enum Command {
         /// Also list those that wait or were decided on
         #[arg(long)]
         all: bool,
+        /// List those that are held back as not sure enough
+        #[arg(long, conflicts_with = "all")]
+        held: bool,
+    },
+    /// List the installed lessons, with their agents, projects and files
+    Lessons {
+        /// Only those that hold in the project with this folder, or in this one
+        #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
+        project: Option<PathBuf>,
+        /// Only those with all of these words
+        #[arg(long, value_name = "WORDS", allow_hyphen_values = true)]
+        search: Option<String>,
+    },
+    /// Stage a lesson in your own words, for this project and every agent on this machine
+    Add {
+        /// A rule, or the whole text of a SKILL.md; `-` reads it from standard input
+        text: String,
+        /// Install it at once
+        #[arg(long)]
+        approve: bool,
+        #[command(flatten)]
+        approval: ApprovalArgs,
+    },
+    /// Change the text of a proposal or an installed lesson
+    Edit {
+        /// Its id, or its skill's name
+        id: String,
+        /// The new text; `-` reads it from standard input [default: open your editor]
+        #[arg(long, allow_hyphen_values = true)]
+        text: Option<String>,
     },
     /// Show a proposal with its diff and evidence
     Show {
         /// Its id, or the first four characters of that
         id: String,
     },
-    /// Install proposals where the agent loads them
+    /// Install proposals where the agents load them, or give lessons to more agents
     Approve {
         /// The proposals
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
-        /// The agents to install for [default: those that the evidence came from]
-        #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host())]
-        to: Vec<Host>,
-        /// For the team, for you in this project, or for you everywhere [default: as proposed]
-        #[arg(long, value_parser = one_of(Scope::ALL.iter().map(Scope::to_string), str::parse::<Scope>))]
-        scope: Option<Scope>,
-        /// The project's folder [default: the session's]
-        #[arg(long, value_name = "FOLDER")]
-        dir: Option<PathBuf>,
-        /// Apply a stale proposal to its target as that is now
-        #[arg(long)]
-        force: bool,
-        /// Keep the lesson that a proposal contradicts, too
-        #[arg(long)]
-        keep_both: bool,
+        #[command(flatten)]
+        approval: ApprovalArgs,
     },
     /// Turn proposals down for good
     Reject {
@@ -96,10 +116,14 @@ pub(crate) enum Command {
         #[arg(required = true, num_args = 2.., value_name = "ID")]
         ids: Vec<String>,
     },
-    /// Remove an installed lesson
+    /// Remove installed lessons
     Retire {
-        /// Its id, or its skill's name
-        id: String,
+        /// Their ids, or their skills' names
+        #[arg(value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// Remove every lesson that you approved; those of teammates stay
+        #[arg(long, conflicts_with = "ids")]
+        all: bool,
     },
     /// Take back the last decision
     Undo {
@@ -137,6 +161,42 @@ pub(crate) enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ApprovalArgs {
+    /// The agents to install for [default: the configured ones, or those that it came from]
+    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host_or_all())]
+    to: Vec<String>,
+    /// For the team, for you in this project, or for you everywhere [default: as proposed]
+    #[arg(long, value_parser = one_of(Scope::ALL.iter().map(Scope::to_string), str::parse::<Scope>))]
+    scope: Option<Scope>,
+    /// The project's folder [default: the one that it came from]
+    #[arg(long, value_name = "FOLDER")]
+    dir: Option<PathBuf>,
+    /// Write to a file that has changed since, is generated, is outside the project or is too long
+    #[arg(long)]
+    force: bool,
+    /// Keep the lessons that it contradicts, too
+    #[arg(long)]
+    keep_both: bool,
+    /// Also remove the hand-written lines that it contradicts, as `show` has them
+    #[arg(long, conflicts_with = "keep_both")]
+    replace: bool,
+}
+
+impl TryFrom<ApprovalArgs> for Approval {
+    type Error = Failure;
+
+    fn try_from(args: ApprovalArgs) -> Result<Self, Failure> {
+        let mut approval = Self::default();
+        choose_hosts(&mut approval, args.to)
+            .map_err(|error| Failure::new("usage", error.to_string(), "See --help."))?;
+        (approval.scope, approval.directory) = (args.scope, args.dir);
+        (approval.force, approval.keep_both, approval.replace) =
+            (args.force, args.keep_both, args.replace);
+        Ok(approval)
+    }
 }
 
 #[derive(Debug, Args)]
@@ -214,6 +274,10 @@ where
 
 fn host() -> impl TypedValueParser<Value = Host> {
     one_of(Host::ALL.iter().map(Host::to_string), str::parse::<Host>)
+}
+
+fn host_or_all() -> PossibleValuesParser {
+    PossibleValuesParser::new(Host::ALL.iter().map(Host::to_string).chain(["all".to_owned()]))
 }
 
 pub(crate) fn reference() -> String {

@@ -4,6 +4,7 @@
 
 mod args;
 mod commands;
+mod editor;
 mod html;
 mod review;
 mod terminal;

@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use hermes_core::disk::Disk;
-use hermes_staging::OsDisk;
-use serde::Deserialize;
+use hermes_staging::{Approval, DefaultHosts, OsDisk};
+use serde::{Deserialize, Deserializer};
 
-use crate::{Error, ModelSettings};
+use crate::{Error, ModelSettings, UnknownName};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -17,6 +17,7 @@ pub struct Config {
     pub model: ModelSettings,
     pub batch: BatchConfig,
     pub queue: QueueConfig,
+    pub install: InstallConfig,
     pub think: ThinkConfig,
     pub hermes: HermesConfig,
 }
@@ -38,6 +39,41 @@ pub struct QueueConfig {
     pub rule_tokens: u64,
 }
 
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct InstallConfig {
+    #[serde(deserialize_with = "default_hosts")]
+    pub agents: DefaultHosts,
+}
+
+/// Takes the names of agents, as a person gives them: `all` stands for every one on the machine.
+pub fn choose_hosts(
+    approval: &mut Approval,
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Result<(), UnknownName> {
+    for name in names {
+        match name.as_ref() {
+            "all" => approval.all_hosts = true,
+            name => approval.hosts.push(name.parse()?),
+        }
+    }
+    Ok(())
+}
+
+fn default_hosts<'de, D: Deserializer<'de>>(setting: D) -> Result<DefaultHosts, D::Error> {
+    let names: Vec<String> = match toml::Value::deserialize(setting)? {
+        toml::Value::String(name) => vec![name],
+        list => list.try_into().map_err(serde::de::Error::custom)?,
+    };
+    let mut chosen = Approval::default();
+    choose_hosts(&mut chosen, names).map_err(serde::de::Error::custom)?;
+    Ok(match (chosen.all_hosts, chosen.hosts.is_empty()) {
+        (true, _) => DefaultHosts::All,
+        (false, true) => DefaultHosts::Evidence,
+        (false, false) => DefaultHosts::Named(chosen.hosts),
+    })
+}
+
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ThinkConfig {
@@ -57,6 +93,7 @@ impl Default for Config {
             model: ModelSettings::default(),
             batch: BatchConfig::default(),
             queue: QueueConfig::default(),
+            install: InstallConfig::default(),
             think: ThinkConfig::default(),
             hermes: HermesConfig::default(),
         }

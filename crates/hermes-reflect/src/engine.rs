@@ -1,9 +1,15 @@
 //! The engine's verbs.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hermes_llm::Provider;
-use hermes_staging::{Approval, Decision, Proposal, Queue, Store};
+use hermes_staging::{
+    Approval, Decision, Event, InForce, Lesson, LessonQuery, NewLesson, Proposal, Queue, Record,
+    Status, Store,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::history::{Finder, OwnSqlite};
 use crate::pipeline::{self, Purpose};
@@ -15,6 +21,17 @@ pub struct Engine {
     host_provider: Option<Arc<dyn Provider>>,
     host_driver: Option<Arc<dyn HostDb>>,
     notices: Mutex<Vec<String>>,
+}
+
+/// What adding a lesson did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Added {
+    /// The lesson's id.
+    pub id: String,
+    /// The files and the notes.
+    #[serde(flatten)]
+    pub decision: Decision,
 }
 
 impl Engine {
@@ -55,24 +72,30 @@ impl Engine {
 
     /// The staged proposals, strongest evidence first.
     pub fn list(&self) -> Result<Vec<Proposal>, Error> {
-        self.with_queue(|_, queue| {
-            Ok(queue
-                .pending()?
-                .iter()
-                .map(|record| queue.view(record, &Approval::default()))
-                .collect())
-        })
+        self.with_queue(|_, queue| Ok(views(queue, queue.ranked(Status::Pending))))
+    }
+
+    /// The proposals that are not sure enough to be staged, strongest evidence first.
+    pub fn list_held(&self) -> Result<Vec<Proposal>, Error> {
+        self.with_queue(|_, queue| Ok(views(queue, queue.ranked(Status::Held))))
     }
 
     /// Every proposal, whatever its status, oldest first.
     pub fn list_all(&self) -> Result<Vec<Proposal>, Error> {
-        self.with_queue(|store, queue| {
-            Ok(store
-                .records()?
-                .iter()
-                .map(|record| queue.view(record, &Approval::default()))
-                .collect())
-        })
+        self.with_queue(|_, queue| Ok(views(queue, queue.records())))
+    }
+
+    /// The installed lessons, as the agents' files have them now, teammates' included.
+    pub fn lessons(&self, query: &LessonQuery) -> Result<Vec<Lesson>, Error> {
+        let mut query = query.clone();
+        query.project = query.project.map(|folder| self.real_folder(&folder));
+        if let Some(missing) = query.project.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Error::usage(
+                format!("{} is not a folder", missing.display()),
+                "Name a project's folder.",
+            ));
+        }
+        self.with_queue(|_, queue| Ok(queue.lessons(&query)))
     }
 
     /// One proposal. The first four or more characters of an id will do, here and below.
@@ -82,37 +105,61 @@ impl Engine {
 
     /// One proposal, with the targets and warnings that these choices would give.
     pub fn preview(&self, id: &str, approval: &Approval) -> Result<Proposal, Error> {
-        self.with_queue(|store, queue| Ok(queue.view(&store.record(id)?, &self.anchored(approval))))
+        self.with_queue(|_, queue| Ok(queue.view(&queue.record(id)?, &self.anchored(approval))))
     }
 
-    /// Installs proposals. Call it only on a person's word; never offer it to a model as a tool.
+    /// Stages a lesson in the person's own words, or installs it if the lesson says so.
+    pub fn add(&self, lesson: &NewLesson) -> Result<Added, Error> {
+        let mut lesson = lesson.clone();
+        lesson.approval = self.anchored(&lesson.approval);
+        let decision = self.decide(Event::Add(lesson))?;
+        Ok(Added { id: decision.ids.first().cloned().unwrap_or_default(), decision })
+    }
+
+    /// Installs proposals, or gives installed lessons to more agents. Call it only on a person's
+    /// word; never offer it to a model as a tool.
     pub fn approve(&self, ids: &[impl AsRef<str>], approval: &Approval) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.approve(&owned(ids), &self.anchored(approval)))
+        self.decide(Event::Approve(owned(ids), self.anchored(approval)))
+    }
+
+    /// Gives a proposal or an installed lesson a new text. Call it only on a person's word.
+    pub fn edit(&self, id: &str, text: &str) -> Result<Decision, Error> {
+        self.decide(Event::Edit(id.to_owned(), text.to_owned()))
     }
 
     /// Turns proposals down for good. The reason is shown to the model for similar findings.
     pub fn reject(&self, ids: &[impl AsRef<str>], reason: Option<&str>) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.reject(&owned(ids), reason))
+        self.decide(Event::Reject(owned(ids), reason.map(str::to_owned)))
     }
 
     /// Rates a proposal from 1 to 5. The rating is shown to the model for similar findings.
     pub fn rate(&self, id: &str, rating: u8) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.rate(id, rating))
+        self.decide(Event::Rate(id.to_owned(), rating))
     }
 
     /// Joins the text and evidence of the other proposals into the first.
     pub fn merge(&self, ids: &[impl AsRef<str>]) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.merge(&owned(ids)))
+        self.decide(Event::Merge(owned(ids)))
     }
 
     /// Removes an installed lesson, named by its id or its skill's name.
     pub fn retire(&self, id: &str) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.retire(id))
+        self.retire_many(&[id])
+    }
+
+    /// Removes several installed lessons, all or none.
+    pub fn retire_many(&self, ids: &[impl AsRef<str>]) -> Result<Decision, Error> {
+        self.decide(Event::Retire(owned(ids)))
+    }
+
+    /// Removes every lesson that was approved here. Those of teammates stay.
+    pub fn retire_all(&self) -> Result<Decision, Error> {
+        self.decide(Event::RetireAll)
     }
 
     /// Takes back the last decision, or the last one about a proposal.
     pub fn undo(&self, id: Option<&str>) -> Result<Decision, Error> {
-        self.with_queue(|_, queue| queue.undo(id))
+        self.decide(Event::Undo(id.map(str::to_owned)))
     }
 
     /// What was found amiss and mended since the last call of this, such as a damaged
@@ -123,10 +170,16 @@ impl Engine {
 
     fn anchored(&self, approval: &Approval) -> Approval {
         let mut approval = approval.clone();
-        approval.directory = approval
-            .directory
-            .map(|path| crate::project::real_path(&self.settings.absolute(&path)));
+        approval.directory = approval.directory.map(|folder| self.real_folder(&folder));
         approval
+    }
+
+    fn real_folder(&self, folder: &Path) -> PathBuf {
+        crate::project::real_path(&self.settings.absolute(folder))
+    }
+
+    fn decide(&self, event: Event) -> Result<Decision, Error> {
+        self.with_queue(|_, queue| queue.decide(event))
     }
 
     pub(crate) fn has_model(&self) -> bool {
@@ -153,28 +206,28 @@ impl Engine {
         &'a self,
         store: &'a Store,
     ) -> Result<Queue<'a>, hermes_staging::Error> {
-        let mut queue = Queue::open(
-            store,
-            &self.settings.folders,
-            self.settings.limits(),
-            self.settings.now().as_millisecond(),
-        )?;
+        let mut queue = Queue::open(store, self.settings.queue_context())?;
         self.notices.lock().unwrap_or_else(PoisonError::into_inner).append(&mut queue.notices);
         Ok(queue)
     }
 
+    /// Takes no lock and mends nothing, so that a dry run can ask too.
+    pub(crate) fn in_force(&self, store: &Store) -> Result<Vec<InForce>, hermes_staging::Error> {
+        store.in_force(self.settings.queue_context())
+    }
+
     pub(crate) fn with_queue<T>(
         &self,
-        work: impl FnOnce(&Store, &Queue) -> Result<T, hermes_staging::Error>,
+        work: impl FnOnce(&Store, &mut Queue) -> Result<T, hermes_staging::Error>,
     ) -> Result<T, Error> {
         let store = Store::open(&self.settings.home)?;
-        let queue = self.queue(&store)?;
-        // While a run is under way, its strongest findings may be still to come.
-        if hermes_staging::Lock::try_take(&self.settings.home.join(pipeline::RUN_LOCK))?.is_some() {
-            queue.fill()?;
-        }
-        Ok(work(&store, &queue)?)
+        let mut queue = self.queue(&store)?;
+        Ok(work(&store, &mut queue)?)
     }
+}
+
+fn views<'a>(queue: &Queue, records: impl IntoIterator<Item = &'a Record>) -> Vec<Proposal> {
+    records.into_iter().map(|record| queue.view(record, &Approval::default())).collect()
 }
 
 fn owned(ids: &[impl AsRef<str>]) -> Vec<String> {

@@ -42,12 +42,15 @@ pub use hermes_core::conversation::round::Outcome;
 pub use hermes_core::transcript::{DriverError, HostDb};
 pub use hermes_core::{Host, UnknownName};
 pub use hermes_llm::{Finish, Prompt, Provider, ProviderError, Reply};
-pub use hermes_staging::{Approval, Conflict, Decision, Evidence, Proposal, Run, Status};
+pub use hermes_staging::{
+    Approval, Conflict, Decision, Evidence, Lesson, LessonQuery, LessonState, NewLesson, Proposal,
+    Run, Status,
+};
 pub use jiff::Timestamp;
 pub use serde_json::Value;
 pub use tokio_util::sync::CancellationToken;
 
-pub use crate::engine::Engine;
+pub use crate::engine::{Added, Engine};
 pub use crate::error::Error;
 pub use crate::history::listing::{Call, Round};
 pub use crate::impact::{Impact, LessonImpact, Period, Recurrence, SkillUse, Verdict};
@@ -63,7 +66,7 @@ pub mod internal {
     pub use hermes_core::hosts::HostFolders;
     pub use hermes_staging::OsDisk;
 
-    pub use crate::config::Config;
+    pub use crate::config::{Config, choose_hosts};
     pub use crate::history::survey::{HostSurvey, survey};
     pub use crate::request::parse_since;
 

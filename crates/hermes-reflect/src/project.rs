@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use hermes_staging::{OsDisk, can_be_project, checkout_of, main_checkout};
+
 /// Folders in which people and hosts keep a repository's worktrees.
 const WORKTREE_FOLDERS: &[&str] = &["/.claude/worktrees/", "/.worktrees/"];
 
@@ -14,21 +16,15 @@ pub(crate) fn project_root(directory: &str, user_home: &Path) -> Option<String> 
     if path.components().any(|part| part == Component::ParentDir) {
         return None;
     }
-    // Dotfiles kept in git do not make everything under the home folder one project.
-    let is_project = |folder: &&Path| *folder != user_home && folder.parent().is_some();
-    let checkout = path
-        .ancestors()
-        .take_while(is_project)
-        .find(|folder| folder.is_absolute() && folder.join(".git").exists());
-    let root = match checkout {
-        Some(checkout) => main_checkout(checkout).unwrap_or_else(|| checkout.to_owned()),
+    let root = match checkout_of(path, user_home, &OsDisk) {
+        Some(checkout) => main_checkout(checkout, &OsDisk),
         None => WORKTREE_FOLDERS
             .iter()
             .find_map(|folder| directory.split_once(folder))
             .map_or(path, |(root, _)| Path::new(root))
             .to_owned(),
     };
-    is_project(&root.as_path()).then(|| real_path(&root).to_string_lossy().into_owned())
+    can_be_project(&root, user_home).then(|| real_path(&root).to_string_lossy().into_owned())
 }
 
 /// The path with its links resolved, where it exists.
@@ -40,16 +36,6 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
     };
     let resolved = Some(path).filter(|path| path.is_absolute()).and_then(resolve);
     resolved.unwrap_or_else(|| path.components().collect())
-}
-
-fn main_checkout(worktree: &Path) -> Option<PathBuf> {
-    let link = std::fs::read_to_string(worktree.join(".git")).ok()?;
-    let git_folder = worktree.join(link.strip_prefix("gitdir:")?.trim());
-    // A submodule has no `commondir`, and is a project of its own.
-    let common =
-        git_folder.join(std::fs::read_to_string(git_folder.join("commondir")).ok()?.trim());
-    let common = dunce::canonicalize(common).ok()?;
-    common.ends_with(".git").then(|| common.parent().map(Path::to_owned))?
 }
 
 #[cfg(test)]

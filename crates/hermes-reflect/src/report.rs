@@ -26,6 +26,8 @@ pub struct Report {
     pub updated: Vec<String>,
     /// Proposals that wait for room in the queue.
     pub waiting: usize,
+    /// Proposals that are held back as not sure enough, from this run and earlier ones.
+    pub held: usize,
     /// Nominated rounds whose extraction the budget or a failure left for the next run.
     pub unextracted: usize,
     /// Findings and quotes that did not pass.

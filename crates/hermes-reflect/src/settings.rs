@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use hermes_core::hosts::{Environment, HostFolders};
-use hermes_staging::Limits;
+use hermes_staging::{Context, Limits, OsDisk};
 use jiff::Timestamp;
 
 use crate::config::{Config, invalid};
@@ -104,10 +104,15 @@ impl Settings {
         self.fixed_time.unwrap_or_else(Timestamp::now)
     }
 
-    pub(crate) fn limits(&self) -> Limits {
-        Limits {
-            pending: self.config.queue.max_pending,
-            rule_tokens: self.config.queue.rule_tokens,
+    pub(crate) fn queue_context(&self) -> Context<'_> {
+        let Config { queue, install, .. } = &self.config;
+        Context {
+            disk: &OsDisk,
+            folders: &self.folders,
+            directory: &self.directory,
+            limits: Limits { pending: queue.max_pending, rule_tokens: queue.rule_tokens },
+            default_hosts: &install.agents,
+            now: self.now().as_millisecond(),
         }
     }
 

@@ -1,10 +1,11 @@
 //! The queue, the recent runs and what was learned, at a glance.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use hermes_core::Host;
 use hermes_core::artifact::lesson::Kind;
-use hermes_staging::{Approval, Run, Status};
+use hermes_staging::{Run, Status};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -23,7 +24,9 @@ pub struct Overview {
     pub stale: usize,
     /// Proposals that wait for room in the queue.
     pub waiting: usize,
-    /// Installed lessons.
+    /// Proposals that are held back as not sure enough.
+    pub held: usize,
+    /// Lessons that were approved here and that an agent loads.
     pub approved: usize,
     /// Rejected and dismissed proposals.
     pub rejected: usize,
@@ -46,6 +49,8 @@ pub struct SessionLessons {
     pub host: Host,
     /// The host's id of the session.
     pub session: String,
+    /// The project that it was in.
+    pub project: Option<PathBuf>,
     /// The installed and undecided lessons that cite it.
     pub lessons: Vec<Learned>,
 }
@@ -68,48 +73,45 @@ impl Engine {
     /// The queue, the recent runs, the lessons by session, and the next batch.
     pub fn status(&self) -> Result<Overview, Error> {
         self.with_queue(|store, queue| {
-            let records = store.records()?;
+            let records = queue.records();
             let mut sessions = BTreeMap::new();
             for record in records.iter().filter(|r| {
-                matches!(r.status, Status::Approved | Status::Pending | Status::Waiting)
+                matches!(r.status(), Status::Approved | Status::Pending | Status::Waiting)
             }) {
                 let learned = Learned {
                     id: record.id.clone(),
                     kind: record.kind,
                     title: record.title.clone(),
-                    status: record.status,
+                    status: record.status(),
                 };
                 for place in record.evidence.iter().map(|quote| &quote.place) {
-                    let (time, lessons) = sessions
+                    let (time, project, lessons) = sessions
                         .entry((place.host, place.session.clone()))
-                        .or_insert((None, Vec::new()));
+                        .or_insert((None, None, Vec::new()));
                     *time = place.time.max(*time);
+                    *project = project.take().or(place.project.as_ref().map(PathBuf::from));
                     if !lessons.contains(&learned) {
                         lessons.push(learned.clone());
                     }
                 }
             }
             let mut sessions: Vec<_> = sessions.into_iter().collect();
-            sessions.sort_by_key(|(_, (time, _))| std::cmp::Reverse(*time));
-            let pending = queue.pending()?;
+            sessions.sort_by_key(|(_, (time, ..))| std::cmp::Reverse(*time));
             Ok(Overview {
-                pending: pending.len(),
-                stale: pending
-                    .iter()
-                    .filter(|record| {
-                        queue.view(record, &Approval::default()).status == Status::Stale
-                    })
-                    .count(),
-                waiting: queue.count(Status::Waiting)?,
-                approved: queue.count(Status::Approved)?,
-                rejected: queue.count(Status::Rejected)? + queue.count(Status::Dismissed)?,
+                pending: queue.count(Status::Pending),
+                stale: queue.count_stale(),
+                waiting: queue.count(Status::Waiting),
+                held: queue.count(Status::Held),
+                approved: queue.in_force().len(),
+                rejected: queue.count(Status::Rejected) + queue.count(Status::Dismissed),
                 nominations: store.nominations()?.len(),
                 runs: store.runs(RECENT_RUNS)?,
                 sessions: sessions
                     .into_iter()
-                    .map(|((host, session), (_, lessons))| SessionLessons {
+                    .map(|((host, session), (_, project, lessons))| SessionLessons {
                         host,
                         session,
+                        project,
                         lessons,
                     })
                     .collect(),

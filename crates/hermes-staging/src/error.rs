@@ -40,9 +40,19 @@ pub enum Error {
     #[error("{} has changed since it was written", .0.display())]
     Changed(PathBuf),
     #[error("{} cannot be edited: {cause}", path.display())]
-    RulesFile { path: PathBuf, cause: hermes_core::artifact::rules::RulesError },
-    #[error("{host} has no {scope} scope for {what}")]
-    NoSuchScope { host: Host, scope: Scope, what: &'static str },
+    RulesFile { path: PathBuf, cause: hermes_core::artifact::outline::Fault },
+    #[error("{} is a link to {}, which does not exist", path.display(), target.display())]
+    BrokenLink { path: PathBuf, target: PathBuf },
+    #[error("{} was not written: {cause}", path.display())]
+    Unsuitable { path: PathBuf, cause: String },
+    #[error("{0}")]
+    NotLoaded(String),
+    #[error("the text cannot be installed: {0}")]
+    UnfitText(String),
+    #[error("hermes-reflect hit a bug and changed nothing: {0}")]
+    Invariant(&'static str),
+    #[error("{host} has no {scope} scope for {what}: {how}")]
+    NoSuchScope { host: Host, scope: Scope, what: &'static str, how: String },
     #[error("{}", missing_project(.0.as_deref()))]
     NoProject(Option<PathBuf>),
     #[error("there is no decision to undo{}", .0.as_ref().map(|id| format!(" for {id}")).unwrap_or_default())]
@@ -76,11 +86,16 @@ impl Error {
             Self::Newer { .. } => "newer_format",
             Self::NotFound(_) | Self::Ambiguous(_) | Self::NothingToUndo(_) => "not_found",
             Self::WrongStatus { .. } => "wrong_status",
-            Self::Unfit { .. } => "unfit_text",
+            Self::Unfit { .. } | Self::UnfitText(_) => "unfit_text",
             Self::Stale { .. } => "stale",
-            Self::Occupied(_) | Self::Changed(_) | Self::RulesFile { .. } => "file_conflict",
-            Self::NoSuchScope { .. } | Self::NoProject(_) => "no_target",
+            Self::Occupied(_)
+            | Self::Changed(_)
+            | Self::RulesFile { .. }
+            | Self::BrokenLink { .. }
+            | Self::Unsuitable { .. } => "file_conflict",
+            Self::NoSuchScope { .. } | Self::NoProject(_) | Self::NotLoaded(_) => "no_target",
             Self::Usage(_) => "usage",
+            Self::Invariant(_) => "internal",
         }
     }
 
@@ -94,16 +109,16 @@ impl Error {
                 "Check the free space and your permissions in the home that `hermes-reflect doctor` names."
             }
             Self::Value(_) => {
-                "Move state.db away; pending proposals are then read back from the staging folder."
+                "Move state.db away; the proposals are then read back from their files."
             }
             Self::Damaged { kept: None, .. } => "Run `hermes-reflect list`, which sets it aside.",
             Self::Damaged { .. } => {
-                "Restore a backup, or run the command again to start a new one. Pending proposals are read back \
-                 from the staging folder and installed files stay; history is analysed anew."
+                "Restore a backup, or run the command again to start a new one. Proposals are read back \
+                 from their own files and installed files stay; history is analysed anew."
             }
             Self::Newer { .. } => "Upgrade hermes-reflect. The file was not changed.",
             Self::NotFound(_) | Self::WrongStatus { .. } | Self::NothingToUndo(_) => {
-                "`hermes-reflect list --all` shows every proposal and its status."
+                "`hermes-reflect list --all` shows every proposal, and `lessons` what is installed."
             }
             Self::Ambiguous(_) => "Give the whole id.",
             Self::Unfit { .. } => "Edit that file and approve again, or reject the proposal.",
@@ -116,12 +131,17 @@ impl Error {
             Self::Changed(_) => {
                 "Nothing was overwritten. Remove or restore the changed text by hand, then try again."
             }
-            Self::RulesFile { .. } => "Mend the file and try again.",
-            Self::NoSuchScope { scope: Scope::Project, .. } => {
-                "Use `--scope user`, or first add the project's .hermes/skills to `skills.external_dirs` in Hermes Agent's config.yaml."
+            Self::RulesFile { .. } | Self::BrokenLink { .. } => "Mend the file and try again.",
+            Self::Unsuitable { .. } => {
+                "Put the lesson into the file's source yourself, use another `--scope`, or write there all the same with `approve --force`."
             }
+            Self::NotLoaded(_) => {
+                "Shorten or mend that file, use another `--scope`, or leave that agent out with `--to`."
+            }
+            Self::UnfitText(_) => "Word it differently and try again.",
+            Self::Invariant(_) => "Please report it, with what you ran.",
             Self::NoSuchScope { .. } => {
-                "Use `--scope user` or `--scope project`, or choose another agent with `--to`."
+                "Choose another `--scope`, or leave that agent out with `--to`."
             }
             Self::NoProject(_) => "Use `--scope user`, or name the project's folder with `--dir`.",
             Self::Usage(_) => "See `hermes-reflect --help`.",

@@ -97,18 +97,20 @@ impl Disk for OsDisk {
     }
 }
 
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    OsDisk.text(path)
-}
+/// Linux follows no longer chain of links.
+const MAX_LINKS: usize = 40;
 
 /// Where a path's symbolic links lead, also when nothing is there yet.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     let mut path = path.to_owned();
-    for _ in 0..40 {
+    for _ in 0..MAX_LINKS {
         let Ok(target) = fs::read_link(&path) else { break };
         path = path.parent().unwrap_or(&path).join(target);
     }
-    fs::canonicalize(&path).unwrap_or(path)
+    let real = path.ancestors().find_map(|existing| {
+        Some(dunce::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?))
+    });
+    real.unwrap_or_else(|| path.clone()).components().collect()
 }
 
 /// The name under which `path` is prepared. It is fixed, so that a killed write leaves nothing
@@ -147,6 +149,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         let _ = fs::remove_file(&scratch);
         Error::io("write", path)(error)
     })
+}
+
+/// Replaces a copy of what the database holds. It is not flushed, since it can be written again.
+pub(crate) fn write_copy(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let scratch = scratch_path(path);
+    fs::write(&scratch, bytes)
+        .and_then(|()| fs::rename(&scratch, path))
+        .map_err(Error::io("write", path))
 }
 
 pub(crate) fn remove(path: &Path) -> Result<(), Error> {

@@ -2,27 +2,30 @@
 //!
 //! An internal layer: programs depend on `hermes-reflect`, which alone is a stable interface.
 //!
-//! Every change follows one pattern: results and intended writes are committed together, files are
-//! then replaced by rename, and [`Queue::open`] finishes whatever a killed process left undone.
+//! `queue` works out what an event changes, from the proposals and the agents' files, and does no
+//! I/O. `install` knows what the agents load. `store` carries the changes out, all or none.
 
+mod access;
 mod error;
 mod files;
 mod install;
+#[cfg(test)]
+mod model_test;
 mod queue;
 mod store;
 
+pub use access::Queue;
 pub use error::Error;
 pub use files::{Lock, OsDisk, write as write_file};
-use hermes_core::hosts::HostFolders;
-pub use install::hosts::Places;
-pub use install::project::same_project;
-pub use queue::admit::{Admission, Batch, Candidate};
+pub use install::project::{can_be_project, checkout_of, main_checkout, same_project};
+pub use queue::admit::{Admission, Batch, Candidate, Findings};
 pub use queue::approve::Approval;
-pub use queue::catalog::{Catalog, Existing, Origin};
-pub use queue::decide::Decision;
+pub use queue::author::NewLesson;
+pub use queue::catalog::{Existing, Origin, Topic};
+pub use queue::lessons::{InForce, Lesson, LessonQuery, LessonState};
 pub use queue::proposal::{Conflict, Evidence, Proposal, Status};
-pub use queue::record::{Installation, Record};
-pub use queue::{Limits, Queue};
+pub use queue::record::{Installation, Record, Source};
+pub use queue::{Context, Decision, DefaultHosts, Event, Limits};
 pub use store::Store;
 pub use store::ledger::{Observed, SessionState, SourceState, Stage, Turn};
 pub use store::runs::Run;

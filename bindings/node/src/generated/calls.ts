@@ -1,6 +1,6 @@
 // Generated from the Rust types by crates/hermes-app/tests/app/generated.rs.
 
-import type { Decision, Host, Impact, Overview, Proposal, Report, Round, Scope } from "./types.js";
+import type { Added, Decision, Host, Impact, Lesson, Overview, Proposal, Report, Round, Scope } from "./types.js";
 
 export interface Calls {
   "reflect": { arguments: ReflectArguments; result: Report };
@@ -10,11 +10,15 @@ export interface Calls {
   "list": { arguments: ListArguments; result: Proposal[] };
   "show": { arguments: IdArguments; result: Proposal };
   "status": { arguments: Nothing; result: Overview };
+  "lessons": { arguments: LessonArguments; result: Lesson[] };
+  "add": { arguments: AddArguments; result: Added };
+  "edit": { arguments: EditArguments; result: Decision };
   "approve": { arguments: ApproveArguments; result: Decision };
   "reject": { arguments: RejectArguments; result: Decision };
   "rate": { arguments: RateArguments; result: Decision };
   "merge": { arguments: MergeArguments; result: Decision };
-  "retire": { arguments: IdArguments; result: Decision };
+  "retire": { arguments: RetireArguments; result: Decision };
+  "retire_all": { arguments: Nothing; result: Decision };
   "undo": { arguments: UndoArguments; result: Decision };
   "chat.notify": { arguments: Notification; result: boolean };
   "opencode.setup": { arguments: Nothing; result: Setup };
@@ -50,6 +54,7 @@ export interface PathArguments {
 
 export interface ListArguments {
   all?: boolean;
+  held?: boolean;
 }
 
 export interface IdArguments {
@@ -59,6 +64,25 @@ export interface IdArguments {
 /** The arguments of a call that takes none. */
 export type Nothing = Record<string, never>;
 
+export interface LessonArguments {
+  project?: string | null;
+  search?: string | null;
+}
+
+export interface AddArguments {
+  text: string;
+  hosts?: Host[] | null;
+  all_hosts?: boolean;
+  scope?: Scope | null;
+  directory?: string | null;
+  approve?: boolean;
+}
+
+export interface EditArguments {
+  id: string;
+  text: string;
+}
+
 export interface ApproveArguments {
   ids: string[];
   hosts?: Host[] | null;
@@ -66,6 +90,8 @@ export interface ApproveArguments {
   directory?: string | null;
   force?: boolean;
   keep_both?: boolean;
+  all_hosts?: boolean;
+  replace?: boolean;
 }
 
 export interface RejectArguments {
@@ -79,6 +105,10 @@ export interface RateArguments {
 }
 
 export interface MergeArguments {
+  ids: string[];
+}
+
+export interface RetireArguments {
   ids: string[];
 }
 

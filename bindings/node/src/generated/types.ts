@@ -33,6 +33,8 @@ export interface Report {
   updated: string[];
   /** Proposals that wait for room in the queue. */
   waiting: number;
+  /** Proposals that are held back as not sure enough, from this run and earlier ones. */
+  held: number;
   /** Nominated rounds whose extraction the budget or a failure left for the next run. */
   unextracted: number;
   /** Findings and quotes that did not pass. */
@@ -127,6 +129,8 @@ export interface LessonImpact {
   kind: Kind;
   /** One line. */
   title: string;
+  /** The project that it is installed in; null if it holds in all. */
+  project: string | null;
   /** When it was approved. */
   approved: string;
   /** An estimate of the tokens that it adds to every request. */
@@ -258,8 +262,10 @@ export interface Proposal {
   text: string;
   /** For an edit to an installed skill, the change as a unified diff. */
   diff: string | null;
-  /** What it contradicts. */
+  /** The first of `conflicts`. */
   conflict: Conflict | null;
+  /** What it contradicts, in the files as they are now and among earlier proposals. */
+  conflicts: Conflict[];
   /** The files that approval writes, or wrote. */
   targets: string[];
   /** An estimate of the tokens that it adds to every request. */
@@ -268,14 +274,14 @@ export interface Proposal {
   warnings: string[];
   /** From 1 to 5. */
   rating: number | null;
-  /** Why it was rejected or superseded. */
+  /** Why it was rejected, superseded or held. */
   reason: string | null;
-  /** What it rests on, oldest first. */
+  /** What it rests on, oldest first. A lesson that the person added has none. */
   evidence: Evidence[];
 }
 
 /** Where a proposal stands. */
-export type Status = "pending" | "stale" | "waiting" | "approved" | "rejected" | "dismissed" | "merged" | "superseded" | "retired";
+export type Status = "pending" | "stale" | "waiting" | "approved" | "rejected" | "dismissed" | "merged" | "superseded" | "retired" | "held";
 
 /** Whom a lesson is installed for. */
 export type Scope = "project" | "local" | "user";
@@ -286,6 +292,12 @@ export interface Conflict {
   text: string;
   /** The file that has it; null for an earlier proposal. */
   path: string | null;
+  /** The id of the lesson or proposal; null for a text of the person's own. */
+  lesson: string | null;
+  /** For a line of the person's own, what approving with `replace` would remove. */
+  diff: string | null;
+  /** Whether approval, with the choices given, removes it. */
+  is_replaced: boolean;
 }
 
 /** The state of a home. */
@@ -296,7 +308,9 @@ export interface Overview {
   stale: number;
   /** Proposals that wait for room in the queue. */
   waiting: number;
-  /** Installed lessons. */
+  /** Proposals that are held back as not sure enough. */
+  held: number;
+  /** Lessons that were approved here and that an agent loads. */
   approved: number;
   /** Rejected and dismissed proposals. */
   rejected: number;
@@ -338,6 +352,8 @@ export interface SessionLessons {
   host: Host;
   /** The host's id of the session. */
   session: string;
+  /** The project that it was in. */
+  project: string | null;
   /** The installed and undecided lessons that cite it. */
   lessons: Learned[];
 }
@@ -354,9 +370,52 @@ export interface Learned {
   status: Status;
 }
 
+/** An installed rule or skill, as its files have it now. */
+export interface Lesson {
+  /** Names it in commands, however it is reworded. */
+  id: string;
+  /** One line. */
+  title: string;
+  /** The rule, the skill's file, or the passage that an edit put into a skill. */
+  text: string;
+  /** Whether it is a skill or a part of one, and not a rule. */
+  is_skill: boolean;
+  /** How the files compare with what was approved. */
+  state: LessonState;
+  /** Whom it is for. */
+  scope: Scope;
+  /** The checkout that has it; null if it holds in all projects. */
+  project: string | null;
+  /** The agents that load it. */
+  hosts: Host[];
+  /** The files that have it or, if none does, that had it. */
+  files: string[];
+  /** False if it came with the project, from someone else. */
+  approved_here: boolean;
+  /** What the person should know, such as that an agent has stopped loading it. */
+  notes: string[];
+}
+
+/** How the files compare with what was approved. */
+export type LessonState = "installed" | "edited" | "absent";
+
+/** What adding a lesson did. */
+export interface Added {
+  /** The lesson's id. */
+  id: string;
+  /** The command, such as `approve`; after `undo`, the one that was undone. */
+  action: string;
+  /** The proposals that changed. */
+  ids: string[];
+  /** The files that were written or removed. */
+  written: string[];
+  /** What else the person should know. */
+  notes: string[];
+}
+
 /** What a decision did. */
 export interface Decision {
-  /** `approve`, `reject`, `rate`, `merge` or `retire`; after `undo`, the one that was undone. */
+  /** The command, such as `approve`; after `undo`, the one that was undone. */
   action: string;
   /** The proposals that changed. */
   ids: string[];

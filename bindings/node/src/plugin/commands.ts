@@ -5,13 +5,13 @@ export const MARKER = "[hermes-reflect]";
 
 export const REFLECT = {
   name: "reflect",
-  description: "Look for skills and rules worth keeping in this session",
+  description: "Look for lessons in this session, or stage the one that you type",
   template: `${MARKER} /reflect`,
 };
 
 export const REVIEW = {
   name: "skill-refresh",
-  description: "Review proposals: show, rate, keep, delete, merge or undo",
+  description: "Review proposals and installed lessons",
   template: `${MARKER} /skill-refresh`,
 };
 

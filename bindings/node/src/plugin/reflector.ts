@@ -99,6 +99,11 @@ export class Reflector {
     return this.#call("opencode.review", { typed, may_decide: mayDecide }).catch(describe);
   }
 
+  /** Runs `/reflect TEXT`. */
+  addLesson(typed: string): Promise<string> {
+    return this.review(`add ${typed}`);
+  }
+
   /** After a turn the person is present and their model is known: the time for the weekly batch. */
   turnEnded(session: string): void {
     const last = this.#lastWeeklyCheck;

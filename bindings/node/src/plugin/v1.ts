@@ -62,10 +62,11 @@ export function hooks({ client, directory }: Api.Input): Api.Hooks {
     // Only a typed command comes here, never a message or a tool call: this is the person's consent.
     async "command.execute.before"({ command, arguments: typed }, { parts }) {
       const template = parts[0]?.text ?? parts[0]?.prompt ?? "";
-      if (command === REFLECT.name && template.startsWith(REFLECT.template)) {
+      const isReflect = command === REFLECT.name && template.startsWith(REFLECT.template);
+      if (isReflect && !typed.trim()) {
         parts.splice(0, parts.length, ...withRelay(REFLECT.template));
-      } else if (command === REVIEW.name && isReviewTemplate(template)) {
-        const text = await reflector.review(typed);
+      } else if (isReflect || (command === REVIEW.name && isReviewTemplate(template))) {
+        const text = await (isReflect ? reflector.addLesson(typed) : reflector.review(typed));
         if (isRun) console.error(text);
         parts.splice(0, parts.length, ...withRelay(marked(text)));
       }

@@ -97,11 +97,14 @@ async function addCommands(context: Context, host: Host, reflector: Reflector): 
     return text;
   };
 
+  const reflect = (session: string, typed: string): Promise<string> =>
+    typed.trim() ? reflector.addLesson(typed) : reflector.reflect(session);
+
   await context.command.transform((commands) => {
     commands.add({
       name: REFLECT.name,
       description: REFLECT.description,
-      execute: async ({ sessionID }) => addNote(context, sessionID, await reflector.reflect(sessionID)),
+      execute: async ({ sessionID, prompt }) => addNote(context, sessionID, await reflect(sessionID, prompt.text)),
     });
     commands.add({
       name: REVIEW.name,
@@ -114,14 +117,15 @@ async function addCommands(context: Context, host: Host, reflector: Reflector): 
   // and a `skill-refresh` that the person defined, which replaces ours.
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
     let output: string;
-    if (prompt.text.trim() === `/${REFLECT.name}`) {
-      output = await reflector.reflect(sessionID);
-    } else if (prompt.text.startsWith(CUSTOM_REVIEW_TEMPLATE)) {
-      // A subagent's prompt is written by the model.
-      if ((await host.root(sessionID)) !== sessionID) return;
-      output = await review(prompt.text.slice(CUSTOM_REVIEW_TEMPLATE.length).trim());
+    const typed = prompt.text.trim();
+    const isReflect = typed.split(/\s/, 1)[0] === `/${REFLECT.name}`;
+    if (!isReflect && !prompt.text.startsWith(CUSTOM_REVIEW_TEMPLATE)) return;
+    // A subagent's prompt is written by the model.
+    if ((await host.root(sessionID)) !== sessionID) return;
+    if (isReflect) {
+      output = await reflect(sessionID, typed.slice(`/${REFLECT.name}`.length));
     } else {
-      return;
+      output = await review(prompt.text.slice(CUSTOM_REVIEW_TEMPLATE.length).trim());
     }
     prompt.text = marked(`${output}\n\n${reflector.relayInstruction()}`);
   });

@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired, Protocol, TypedDict, Unpack, overload
 
-from .types import Decision, Host, Impact, Overview, Proposal, Report, Round, Scope
+from .types import Added, Decision, Host, Impact, Lesson, Overview, Proposal, Report, Round, Scope
 
 
 class ReflectArguments(TypedDict):
@@ -30,6 +30,7 @@ class PathArguments(TypedDict):
 
 class ListArguments(TypedDict):
     all: NotRequired[bool]
+    held: NotRequired[bool]
 
 
 class IdArguments(TypedDict):
@@ -40,6 +41,25 @@ class Nothing(TypedDict):
     """The arguments of a call that takes none."""
 
 
+class LessonArguments(TypedDict):
+    project: NotRequired[str | None]
+    search: NotRequired[str | None]
+
+
+class AddArguments(TypedDict):
+    text: str
+    hosts: NotRequired[Sequence[Host] | None]
+    all_hosts: NotRequired[bool]
+    scope: NotRequired[Scope | None]
+    directory: NotRequired[str | None]
+    approve: NotRequired[bool]
+
+
+class EditArguments(TypedDict):
+    id: str
+    text: str
+
+
 class ApproveArguments(TypedDict):
     ids: Sequence[str]
     hosts: NotRequired[Sequence[Host] | None]
@@ -47,6 +67,8 @@ class ApproveArguments(TypedDict):
     directory: NotRequired[str | None]
     force: NotRequired[bool]
     keep_both: NotRequired[bool]
+    all_hosts: NotRequired[bool]
+    replace: NotRequired[bool]
 
 
 class RejectArguments(TypedDict):
@@ -60,6 +82,10 @@ class RateArguments(TypedDict):
 
 
 class MergeArguments(TypedDict):
+    ids: Sequence[str]
+
+
+class RetireArguments(TypedDict):
     ids: Sequence[str]
 
 
@@ -210,6 +236,12 @@ class Call(Protocol):
     @overload
     def __call__(self, verb: Literal["status"], /, **arguments: Unpack[Nothing]) -> Overview: ...
     @overload
+    def __call__(self, verb: Literal["lessons"], /, **arguments: Unpack[LessonArguments]) -> list[Lesson]: ...
+    @overload
+    def __call__(self, verb: Literal["add"], /, **arguments: Unpack[AddArguments]) -> Added: ...
+    @overload
+    def __call__(self, verb: Literal["edit"], /, **arguments: Unpack[EditArguments]) -> Decision: ...
+    @overload
     def __call__(self, verb: Literal["approve"], /, **arguments: Unpack[ApproveArguments]) -> Decision: ...
     @overload
     def __call__(self, verb: Literal["reject"], /, **arguments: Unpack[RejectArguments]) -> Decision: ...
@@ -218,7 +250,9 @@ class Call(Protocol):
     @overload
     def __call__(self, verb: Literal["merge"], /, **arguments: Unpack[MergeArguments]) -> Decision: ...
     @overload
-    def __call__(self, verb: Literal["retire"], /, **arguments: Unpack[IdArguments]) -> Decision: ...
+    def __call__(self, verb: Literal["retire"], /, **arguments: Unpack[RetireArguments]) -> Decision: ...
+    @overload
+    def __call__(self, verb: Literal["retire_all"], /, **arguments: Unpack[Nothing]) -> Decision: ...
     @overload
     def __call__(self, verb: Literal["undo"], /, **arguments: Unpack[UndoArguments]) -> Decision: ...
     @overload

@@ -6,7 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import _bridge
-from .types import Decision, Host, Impact, Model, Overview, Proposal, Report, Round, Scope
+from .types import (
+    Added,
+    Decision,
+    Host,
+    Impact,
+    Lesson,
+    Model,
+    Overview,
+    Proposal,
+    Report,
+    Round,
+    Scope,
+)
 
 _Path = str | os.PathLike[str]
 
@@ -85,9 +97,50 @@ class Engine:
         """What the parsers see in transcripts, folders or databases. Nothing is stored."""
         return self._call("rounds", paths=_texts(paths))
 
-    def list(self, *, all: bool = False) -> builtins.list[Proposal]:
-        """The pending proposals, strongest first; with ``all``, every one, oldest first."""
-        return self._call("list", all=all)
+    def list(self, *, all: bool = False, held: bool = False) -> builtins.list[Proposal]:
+        """The pending proposals, strongest first; with ``all``, every one, oldest first.
+
+        With ``held``, those that are held back as not sure enough.
+        """
+        return self._call("list", all=all, held=held)
+
+    def lessons(
+        self, *, project: _Path | None = None, search: str | None = None
+    ) -> builtins.list[Lesson]:
+        """The installed lessons, as the agents' files have them now, teammates' included.
+
+        ``project`` keeps those that hold in that folder, and ``search`` those with all its words.
+        """
+        return self._call("lessons", project=_text(project), search=search)
+
+    def add(
+        self,
+        text: str,
+        *,
+        hosts: Sequence[Host] | None = None,
+        all_hosts: bool = False,
+        scope: Scope | None = None,
+        directory: _Path | None = None,
+        approve: bool = False,
+    ) -> Added:
+        """Stages a rule, or a whole ``SKILL.md``, in the person's own words.
+
+        By default it is for the working directory's project and every agent on this machine.
+        ``approve`` installs it at once; set that only on a person's word.
+        """
+        return self._call(
+            "add",
+            text=text,
+            hosts=hosts,
+            all_hosts=all_hosts,
+            scope=scope,
+            directory=_text(directory),
+            approve=approve,
+        )
+
+    def edit(self, id: str, text: str) -> Decision:
+        """Gives a proposal or an installed lesson a new text. Call it only on a person's word."""
+        return self._call("edit", id=id, text=text)
 
     def show(self, id: str) -> Proposal:
         """One proposal, with its diff and evidence."""
@@ -101,12 +154,15 @@ class Engine:
         directory: _Path | None = None,
         force: bool = False,
         keep_both: bool = False,
+        all_hosts: bool = False,
+        replace: bool = False,
     ) -> Decision:
         """Installs proposals. Call it only on a person's word; never offer it to a model as a tool.
 
         ``hosts``, ``scope`` and the project's ``directory`` default to what was proposed. ``force``
         applies a stale proposal to its target as that is now. ``keep_both`` keeps the lesson that
-        a proposal contradicts.
+        a proposal contradicts, and ``replace`` also removes hand-written lines that it contradicts.
+        ``all_hosts`` adds every agent on this machine. An installed lesson gains the agents given.
         """
         return self._call(
             "approve",
@@ -116,6 +172,8 @@ class Engine:
             directory=_text(directory),
             force=force,
             keep_both=keep_both,
+            all_hosts=all_hosts,
+            replace=replace,
         )
 
     def reject(self, *ids: str, reason: str | None = None) -> Decision:
@@ -130,9 +188,13 @@ class Engine:
         """Joins the text and evidence of the other proposals into the first."""
         return self._call("merge", ids=ids)
 
-    def retire(self, id: str) -> Decision:
-        """Removes an installed lesson, named by its id or its skill's name."""
-        return self._call("retire", id=id)
+    def retire(self, id: str, *more: str) -> Decision:
+        """Removes installed lessons, named by their ids or their skills' names."""
+        return self._call("retire", ids=[id, *more])
+
+    def retire_all(self) -> Decision:
+        """Removes every lesson that was approved here. Those of teammates stay."""
+        return self._call("retire_all")
 
     def undo(self, id: str | None = None) -> Decision:
         """Takes back the last decision, or the last one about a proposal."""

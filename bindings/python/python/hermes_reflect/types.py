@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NotRequired, TypedDict
 
 __all__ = [
+    "Added",
     "Call",
     "Conflict",
     "Decision",
@@ -19,7 +20,9 @@ __all__ = [
     "Impact",
     "Kind",
     "Learned",
+    "Lesson",
     "LessonImpact",
+    "LessonState",
     "Model",
     "Outcome",
     "Overview",
@@ -129,6 +132,8 @@ class Report(TypedDict):
     """Earlier proposals that gained evidence."""
     waiting: int
     """Proposals that wait for room in the queue."""
+    held: int
+    """Proposals that are held back as not sure enough, from this run and earlier ones."""
     unextracted: int
     """Nominated rounds whose extraction the budget or a failure left for the next run."""
     dropped: list[Dropped]
@@ -211,6 +216,8 @@ class LessonImpact(TypedDict):
     """What it says."""
     title: str
     """One line."""
+    project: str | None
+    """The project that it is installed in; `None` if it holds in all."""
     approved: str
     """When it was approved."""
     tokens: int
@@ -289,13 +296,19 @@ class Conflict(TypedDict):
     """What it says."""
     path: str | None
     """The file that has it; `None` for an earlier proposal."""
+    lesson: str | None
+    """The id of the lesson or proposal; `None` for a text of the person's own."""
+    diff: str | None
+    """For a line of the person's own, what approving with `replace` would remove."""
+    is_replaced: bool
+    """Whether approval, with the choices given, removes it."""
 
 
 Scope = Literal["project", "local", "user"]
 """Whom a lesson is installed for."""
 
 
-Status = Literal["pending", "stale", "waiting", "approved", "rejected", "dismissed", "merged", "superseded", "retired"]
+Status = Literal["pending", "stale", "waiting", "approved", "rejected", "dismissed", "merged", "superseded", "retired", "held"]
 """Where a proposal stands."""
 
 
@@ -324,7 +337,9 @@ class Proposal(TypedDict):
     diff: str | None
     """For an edit to an installed skill, the change as a unified diff."""
     conflict: Conflict | None
-    """What it contradicts."""
+    """The first of `conflicts`."""
+    conflicts: list[Conflict]
+    """What it contradicts, in the files as they are now and among earlier proposals."""
     targets: list[str]
     """The files that approval writes, or wrote."""
     tokens: int
@@ -334,9 +349,9 @@ class Proposal(TypedDict):
     rating: int | None
     """From 1 to 5."""
     reason: str | None
-    """Why it was rejected or superseded."""
+    """Why it was rejected, superseded or held."""
     evidence: list[Evidence]
-    """What it rests on, oldest first."""
+    """What it rests on, oldest first. A lesson that the person added has none."""
 
 
 class Run(TypedDict):
@@ -379,6 +394,8 @@ class SessionLessons(TypedDict):
     """The agent."""
     session: str
     """The host's id of the session."""
+    project: str | None
+    """The project that it was in."""
     lessons: list[Learned]
     """The installed and undecided lessons that cite it."""
 
@@ -391,8 +408,10 @@ class Overview(TypedDict):
     """Those of them that are stale."""
     waiting: int
     """Proposals that wait for room in the queue."""
+    held: int
+    """Proposals that are held back as not sure enough."""
     approved: int
-    """Installed lessons."""
+    """Lessons that were approved here and that an agent loads."""
     rejected: int
     """Rejected and dismissed proposals."""
     nominations: int
@@ -405,10 +424,54 @@ class Overview(TypedDict):
     """When the next weekly batch is due; `None` if it is off or has never been asked for."""
 
 
+LessonState = Literal["installed", "edited", "absent"]
+"""How the files compare with what was approved."""
+
+
+class Lesson(TypedDict):
+    """An installed rule or skill, as its files have it now."""
+    id: str
+    """Names it in commands, however it is reworded."""
+    title: str
+    """One line."""
+    text: str
+    """The rule, the skill's file, or the passage that an edit put into a skill."""
+    is_skill: bool
+    """Whether it is a skill or a part of one, and not a rule."""
+    state: LessonState
+    """How the files compare with what was approved."""
+    scope: Scope
+    """Whom it is for."""
+    project: str | None
+    """The checkout that has it; `None` if it holds in all projects."""
+    hosts: list[Host]
+    """The agents that load it."""
+    files: list[str]
+    """The files that have it or, if none does, that had it."""
+    approved_here: bool
+    """False if it came with the project, from someone else."""
+    notes: list[str]
+    """What the person should know, such as that an agent has stopped loading it."""
+
+
+class Added(TypedDict):
+    """What adding a lesson did."""
+    id: str
+    """The lesson's id."""
+    action: str
+    """The command, such as `approve`; after `undo`, the one that was undone."""
+    ids: list[str]
+    """The proposals that changed."""
+    written: list[str]
+    """The files that were written or removed."""
+    notes: list[str]
+    """What else the person should know."""
+
+
 class Decision(TypedDict):
     """What a decision did."""
     action: str
-    """`approve`, `reject`, `rate`, `merge` or `retire`; after `undo`, the one that was undone."""
+    """The command, such as `approve`; after `undo`, the one that was undone."""
     ids: list[str]
     """The proposals that changed."""
     written: list[str]

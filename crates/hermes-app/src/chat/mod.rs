@@ -114,6 +114,12 @@ fn outcome(report: &Report) -> String {
             counted(report.waiting, "proposal")
         ));
     }
+    if report.held > 0 {
+        lines.push(format!(
+            "{} held back as not sure enough: /skill-refresh held",
+            counted(report.held, "proposal")
+        ));
+    }
     lines.extend(
         report
             .dropped

@@ -7,14 +7,16 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use hermes_reflect::{Approval, Engine, Host, Proposal, Scope, Status};
+use hermes_reflect::internal::choose_hosts;
+use hermes_reflect::{Approval, Engine, Host, LessonQuery, NewLesson, Proposal, Scope, Status};
 
 use crate::{Failure, render};
 
 const WIDTH: usize = 88;
 
-const USAGE: &str = "Type /skill-refresh and then: show N, keep N... [--scope project|local|user] [--to HOST], \
-    delete N...[: reason], rate N 1-5, merge N N..., or undo.";
+const USAGE: &str = "Type /skill-refresh and then: show N, keep N... [--scope project|local|user] \
+    [--to HOST|all] [--replace], delete N...[: reason], edit N TEXT, rate N 1-5, merge N N..., held, \
+    add TEXT, lessons [WORDS], retire N...|--all, or undo.";
 
 const SEPARATORS: [char; 3] = [',', '，', '、'];
 
@@ -45,6 +47,13 @@ fn names_and_reason(mut rest: &str, is_name: impl Fn(&str) -> bool) -> (Vec<&str
     }
 }
 
+/// What was typed after the first words, with its spaces and line breaks.
+fn after_words(typed: &str, count: usize) -> &str {
+    (0..count).fold(typed.trim(), |rest, _| {
+        rest.split_once(char::is_whitespace).unwrap_or_default().1.trim_start()
+    })
+}
+
 fn usage(message: impl Into<String>) -> Failure {
     Failure::new("usage", message, USAGE)
 }
@@ -57,9 +66,12 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
         let word = word.trim_start_matches('#');
         let by_id = all.iter().find(|proposal| proposal.id == word);
         let by_number = || all.get(word.parse::<usize>().ok()?.checked_sub(1)?);
+        // A teammate's lesson is in the files alone, and so has no number.
+        let in_files = || engine.show(word).ok().map(|lesson| lesson.id).filter(|id| id == word);
         by_id
             .or_else(by_number)
             .map(|proposal| proposal.id.clone())
+            .or_else(in_files)
             .ok_or_else(|| usage(format!("There is no proposal {word}")))
     };
     let ids_of = |words: &[&str]| {
@@ -69,6 +81,8 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
     };
     let decision = match words.as_slice() {
         [] | ["list"] | ["show"] => return Ok(list(engine, &all)?),
+        ["held"] | ["list", "--held"] => return Ok(held(engine, &all)?),
+        ["lessons", wanted @ ..] => return Ok(lessons(engine, wanted)?),
         ["help"] => return Ok(USAGE.to_owned()),
         ["show", word] => {
             let proposal = engine.show(&id_of(word)?)?;
@@ -89,7 +103,9 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
                 .filter(|proposal| note_shown(proposal))
                 .map(|proposal| render::proposal(proposal, WIDTH).to_string())
                 .collect();
-            if !changed.is_empty() && (approval.scope.is_none() || approval.hosts.is_empty()) {
+            if !changed.is_empty()
+                && (approval.scope.is_none() || (approval.hosts.is_empty() && !approval.all_hosts))
+            {
                 return Ok(format!(
                     "Nothing was installed: new evidence has changed where this goes. \
                     Read it, then type the command again.\n\n{}",
@@ -106,6 +122,10 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
             let (names, reason) = names_and_reason(&rest, is_name);
             engine.reject(&ids_of(&names)?, Some(reason))?
         }
+        ["add", _, ..] => return add(engine, after_words(command, 1)),
+        ["edit", word, _, ..] => engine.edit(&id_of(word)?, after_words(command, 2))?,
+        ["retire", "--all"] => engine.retire_all()?,
+        ["retire", names @ ..] => engine.retire_many(&ids_of(names)?)?,
         ["rate", word, rating] => engine.rate(&id_of(word)?, rating.parse().unwrap_or_default())?,
         ["merge", names @ ..] => engine.merge(&ids_of(names)?)?,
         ["undo"] => engine.undo(None)?,
@@ -117,8 +137,10 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
     for (index, proposal) in all.iter().enumerate().filter(|(_, p)| decision.ids.contains(&p.id)) {
         text = format!("{}\n  [{}] {}", text.trim_end(), index + 1, proposal.title);
     }
-    if words[0] != "undo" && decision.action == "approve" {
-        text.push_str("\nA session that is already open may not load it until it is restarted.");
+    if words[0] != "undo" && !decision.written.is_empty() {
+        text.push_str(
+            "\nA session that is already open may not see the change until it is restarted.",
+        );
     }
     Ok(text)
 }
@@ -131,15 +153,10 @@ fn approval(options: &[&str]) -> Result<Approval, Failure> {
         let unknown = |error: hermes_core::UnknownName| usage(error.to_string());
         match option {
             "--scope" => approval.scope = Some(value()?.parse().map_err(unknown)?),
-            "--to" => approval.hosts.extend(
-                value()?
-                    .split(',')
-                    .map(str::parse)
-                    .collect::<Result<Vec<Host>, _>>()
-                    .map_err(unknown)?,
-            ),
+            "--to" => choose_hosts(&mut approval, value()?.split(',')).map_err(unknown)?,
             "--dir" => approval.directory = Some(value()?.into()),
             "--keep-both" => approval.keep_both = true,
+            "--replace" => approval.replace = true,
             "--force" => approval.force = true,
             _ => return Err(usage(format!("`{option}` is not an option of keep"))),
         }
@@ -160,21 +177,60 @@ fn list(engine: &Engine, all: &[Proposal]) -> Result<String, hermes_reflect::Err
         if index == 0 || pending[index - 1].batch != proposal.batch {
             lines.push(format!("Batch {}", proposal.batch));
         }
-        let number = all
-            .iter()
-            .position(|other| other.id == proposal.id)
-            .map_or(proposal.id.clone(), |at| (at + 1).to_string());
-        note_shown(proposal);
-        let warning = if proposal.warnings.is_empty() { "" } else { " · has a warning" };
-        lines.push(format!(
-            "  [{number}] {}\n      {}{warning}",
-            proposal.title,
-            render::heading(proposal)
-        ));
+        lines.push(entry(proposal, all));
     }
     match all.iter().filter(|proposal| proposal.status == Status::Waiting).count() {
         0 => {}
         waiting => lines.push(format!("{waiting} more wait for room in the queue.")),
     }
     Ok(format!("{}\n\n{USAGE}", lines.join("\n")))
+}
+
+fn number(proposal: &Proposal, all: &[Proposal]) -> String {
+    let position = all.iter().position(|other| other.id == proposal.id);
+    position.map_or(proposal.id.clone(), |at| (at + 1).to_string())
+}
+
+fn entry(proposal: &Proposal, all: &[Proposal]) -> String {
+    note_shown(proposal);
+    let warning = if proposal.warnings.is_empty() { "" } else { " · has a warning" };
+    format!(
+        "  [{}] {}\n      {}{warning}",
+        number(proposal, all),
+        proposal.title,
+        render::heading(proposal)
+    )
+}
+
+fn held(engine: &Engine, all: &[Proposal]) -> Result<String, hermes_reflect::Error> {
+    let with_reason = |held: &Proposal| {
+        format!(
+            "{}\n      held because {}",
+            entry(held, all),
+            held.reason.as_deref().unwrap_or_default()
+        )
+    };
+    let entries = Vec::from_iter(engine.list_held()?.iter().map(with_reason));
+    Ok(if entries.is_empty() { "No proposals are held.".to_owned() } else { entries.join("\n") })
+}
+
+fn lessons(engine: &Engine, words: &[&str]) -> Result<String, hermes_reflect::Error> {
+    let mut query = LessonQuery::default();
+    query.search = Some(words.join(" "));
+    Ok(match engine.lessons(&query)?.as_slice() {
+        [] if words.is_empty() => "No lessons are installed.".to_owned(),
+        [] => "No installed lesson has those words.".to_owned(),
+        found => render::lessons(found, WIDTH).to_string(),
+    })
+}
+
+fn add(engine: &Engine, text: &str) -> Result<String, Failure> {
+    let id = engine.add(&NewLesson::new(text))?.id;
+    let proposal = engine.show(&id)?;
+    note_shown(&proposal);
+    let number = number(&proposal, &engine.list_all()?);
+    Ok(format!(
+        "{}\n\nTo install it, type /skill-refresh keep {number}",
+        render::proposal(&proposal, WIDTH)
+    ))
 }

@@ -75,13 +75,13 @@ pub(crate) fn reflect_plugin(app: &App, _: Nothing) -> Result<Option<ReflectPlug
         proposals_tool: tools::proposals(),
         reflect_command: Command {
             name: "reflect",
-            description: "Look for lessons in this session and stage them for review",
-            args_hint: "",
+            description: "Look for lessons in this session, or stage the one that you type",
+            args_hint: "[lesson]",
         },
         review_command: Command {
             name: "skill-refresh",
             description: "Review the proposed skills and rules",
-            args_hint: "[show|rate|keep|delete|merge|undo]",
+            args_hint: "[show|keep|delete|edit|rate|merge|held|add|lessons|retire|undo]",
         },
         terminal_help: "Find skills and rules in your conversations, and review them",
         started: "Reflecting on this session in the background. \

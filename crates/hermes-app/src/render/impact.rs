@@ -4,7 +4,7 @@ use hermes_core::text::counted;
 use hermes_reflect::{Impact, Period, Recurrence, SkillUse, Verdict};
 
 use super::proposal::quote;
-use super::{Text, Tone, date};
+use super::{Text, Tone, date, project_name};
 
 /// A verdict in words.
 pub fn describe_verdict(verdict: Option<Verdict>) -> (Tone, &'static str) {
@@ -50,8 +50,9 @@ pub fn impact(impact: &Impact, width: usize) -> Text {
         text.push(
             Tone::Faint,
             format!(
-                "  approved {}, about {} tokens a request",
+                "  approved {} for {}, about {} tokens a request",
                 date(Some(lesson.approved)),
+                lesson.project.as_deref().map_or("all projects".to_owned(), project_name),
                 lesson.tokens
             ),
         );

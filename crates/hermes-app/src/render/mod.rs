@@ -1,17 +1,20 @@
 //! Results as text, for the command, the review screen and the plugins' chats alike.
 
 mod impact;
+mod lesson;
 mod proposal;
 mod report;
 mod status;
 
 use std::fmt;
+use std::path::Path;
 
 use hermes_core::text::printable;
-use hermes_reflect::Timestamp;
+use hermes_reflect::{Scope, Timestamp};
 
 pub use self::impact::impact;
 pub use self::impact::{describe_period, describe_use, describe_verdict};
+pub use self::lesson::lessons;
 pub use self::proposal::{batch_order, decision, heading, list, proposal};
 pub use self::report::{problems, report, summary};
 pub use self::status::status;
@@ -87,4 +90,21 @@ pub fn date(time: Option<Timestamp>) -> String {
 /// The items with commas between them.
 pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The last part of a project's folder, which may have been recorded on another system.
+pub fn project_name(project: &Path) -> String {
+    let folder = project.to_string_lossy();
+    hermes_core::text::one_line(
+        folder.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default(),
+    )
+}
+
+/// A scope, with the project that a lesson is for or came from.
+fn reach(scope: Scope, project: Option<&Path>) -> String {
+    match (scope, project.map(project_name)) {
+        (_, None) => format!("{scope} scope"),
+        (Scope::User, Some(name)) => format!("{scope} scope, from {name}"),
+        (_, Some(name)) => format!("{scope} scope in {name}"),
+    }
 }

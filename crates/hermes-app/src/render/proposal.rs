@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use hermes_core::text::{counted, headline, one_line, printable};
-use hermes_reflect::{Decision, Evidence, Proposal, Status};
+use hermes_reflect::{Conflict, Decision, Evidence, Proposal, Status};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Text, Tone, date, joined};
+use super::{Text, Tone, date, joined, reach};
 
 /// More quotes than this are summed up; `--json` has them all.
 const SHOWN_QUOTES: usize = 12;
@@ -21,22 +21,29 @@ pub fn heading(proposal: &Proposal) -> String {
     };
     let mut parts = vec![
         format!("{} {form}", proposal.kind),
-        format!("{} scope", proposal.scope),
+        reach(proposal.scope, proposal.project.as_deref()),
         joined(&proposal.hosts),
     ];
-    parts.push(counted(sessions.len(), "session"));
+    parts.extend((!sessions.is_empty()).then(|| counted(sessions.len(), "session")));
     parts.extend(proposal.rating.map(|rating| format!("rated {rating}/5")));
-    parts.extend(proposal.conflict.as_ref().map(|_| "conflict".to_owned()));
+    parts.extend(match proposal.conflicts.len() {
+        0 => None,
+        1 => Some("conflict".to_owned()),
+        count => Some(counted(count, "conflict")),
+    });
     parts.extend((proposal.status != Status::Pending).then(|| proposal.status.to_string()));
     parts.join(" · ")
 }
 
-/// Two lines a proposal.
+/// Two lines a proposal, and a third on why it is held.
 pub fn list<'a>(proposals: impl IntoIterator<Item = &'a Proposal>) -> Text {
     let mut text = Text::default();
     for proposal in proposals {
         text.push(Tone::Strong, format!("{}  {}", proposal.id, one_line(&proposal.title)));
         text.push(Tone::Faint, format!("          {}", heading(proposal)));
+        if let Some(reason) = proposal.reason.as_ref().filter(|_| proposal.status == Status::Held) {
+            text.push(Tone::Faint, format!("          held because {}", one_line(reason)));
+        }
     }
     text
 }
@@ -47,34 +54,18 @@ pub fn proposal(proposal: &Proposal, width: usize) -> Text {
     text.wrap(Tone::Strong, "", &format!("{}  {}", proposal.id, proposal.title), width);
     text.wrap(Tone::Faint, "", &heading(proposal), width);
     text.gap();
-    match (&proposal.diff, &proposal.conflict) {
-        (Some(diff), _) => diff.lines().for_each(|line| {
-            let tone = match line.as_bytes() {
-                [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'@', ..] => Tone::Faint,
-                [b'+', ..] => Tone::Good,
-                [b'-', ..] => Tone::Bad,
-                _ => Tone::Plain,
-            };
-            text.push(tone, line);
-        }),
-        (None, Some(conflict)) => {
-            let standing = if conflict.path.is_some() { "Installed" } else { "Said earlier" };
-            side_by_side(
-                &mut text,
-                [standing, "Proposed"],
-                [&conflict.text, proposal.text.trim()],
-                width,
-            );
-            text.push(
-                Tone::Faint,
-                conflict
-                    .path
-                    .as_ref()
-                    .map(|path| format!("in {}", path.display()))
-                    .unwrap_or_default(),
-            );
+    match &proposal.diff {
+        Some(changes) => diff(&mut text, changes),
+        None if proposal.conflicts.is_empty() || proposal.kind.is_skill() => {
+            text.push(Tone::Plain, proposal.text.trim())
         }
-        (None, None) => text.push(Tone::Plain, proposal.text.trim()),
+        None => {}
+    }
+    for (index, opposite) in proposal.conflicts.iter().enumerate() {
+        if index > 0 || proposal.diff.is_some() || proposal.kind.is_skill() {
+            text.gap();
+        }
+        conflict(&mut text, proposal, opposite, width);
     }
     text.gap();
     for warning in &proposal.warnings {
@@ -83,14 +74,23 @@ pub fn proposal(proposal: &Proposal, width: usize) -> Text {
     if let Some(reason) = &proposal.reason {
         text.push(Tone::Plain, format!("Reason: {reason}"));
     }
+    let label = match proposal.status {
+        Status::Approved => "Installed in",
+        Status::Retired => "Was in",
+        _ => "Goes to",
+    };
     for target in &proposal.targets {
-        text.push(Tone::Plain, format!("Goes to: {}", target.display()));
+        text.push(Tone::Plain, format!("{label}: {}", target.display()));
     }
     text.push(
         Tone::Plain,
         format!("Adds about {} to every prompt", counted(proposal.tokens as usize, "token")),
     );
     text.gap();
+    if proposal.evidence.is_empty() {
+        text.push(Tone::Faint, "No conversation is behind it: a person wrote it.");
+        return text;
+    }
     text.push(Tone::Strong, "Evidence");
     let skipped = proposal.evidence.len().saturating_sub(SHOWN_QUOTES);
     if skipped > 0 {
@@ -98,6 +98,37 @@ pub fn proposal(proposal: &Proposal, width: usize) -> Text {
     }
     proposal.evidence[skipped..].iter().for_each(|evidence| quote(&mut text, evidence, width));
     text
+}
+
+fn diff(text: &mut Text, changes: &str) {
+    for line in changes.lines() {
+        let tone = match line.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'@', ..] => Tone::Faint,
+            [b'+', ..] => Tone::Good,
+            [b'-', ..] => Tone::Bad,
+            _ => Tone::Plain,
+        };
+        text.push(tone, line);
+    }
+}
+
+fn conflict(text: &mut Text, proposal: &Proposal, conflict: &Conflict, width: usize) {
+    let standing = match (&conflict.path, &conflict.lesson) {
+        (None, _) => "Said earlier",
+        (Some(_), Some(_)) => "Installed",
+        (Some(_), None) => "Written by hand",
+    };
+    let proposed = if proposal.kind.is_skill() { &proposal.title } else { proposal.text.trim() };
+    side_by_side(text, [standing, "Proposed"], [&conflict.text, proposed], width);
+    let Some(path) = &conflict.path else { return };
+    text.push(Tone::Faint, format!("in {}", path.display()));
+    let fate = match (conflict.is_replaced, &conflict.diff) {
+        (true, _) => "Approving removes it.",
+        (false, Some(_)) => "Approving leaves it there. With --replace, this is removed:",
+        (false, None) => "Approving leaves it there.",
+    };
+    text.push(Tone::Warning, fate);
+    conflict.diff.iter().for_each(|changes| diff(text, changes));
 }
 
 pub(super) fn quote(text: &mut Text, evidence: &Evidence, width: usize) {
@@ -135,6 +166,12 @@ pub fn decision(decision: &Decision, undone: bool) -> Text {
         ("merge", Some((first, others))) => format!("Merged {} into {first}.", others.join(", ")),
         ("approve", _) => format!("Approved {ids}."),
         ("reject", _) => format!("Rejected {ids}."),
+        ("add", _) if decision.written.is_empty() => {
+            format!("Added {ids}, which waits for your approval.")
+        }
+        ("add", _) => format!("Added and installed {ids}."),
+        ("edit", _) => format!("Edited {ids}."),
+        ("retire", None) => "No lesson is installed.".to_owned(),
         ("retire", _) => format!("Retired {ids}."),
         _ => format!("Rated {ids}."),
     };

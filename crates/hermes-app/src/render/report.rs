@@ -38,6 +38,7 @@ pub fn report(report: &Report, staged: &[Proposal]) -> Text {
     let notes = [
         (report.updated.len(), "earlier proposal", "gained evidence"),
         (report.waiting, "proposal", "will be staged when the queue has room"),
+        (report.held, "proposal", "held back as not sure enough; `list --held` shows why"),
         (
             report.rounds.deferred,
             "round",

@@ -3,18 +3,18 @@
 use hermes_core::text::{counted, one_line};
 use hermes_reflect::Overview;
 
-use super::{Text, Tone, date};
+use super::{Text, Tone, date, project_name};
 
 const SHOWN_SESSIONS: usize = 10;
 
 /// The queue, the recent runs, the lessons by session and the next batch.
 pub fn status(overview: &Overview) -> Text {
-    let Overview { pending, stale, waiting, approved, rejected, .. } = overview;
+    let Overview { pending, stale, waiting, held, approved, rejected, .. } = overview;
     let mut text = Text::of(Tone::Strong, "Queue");
     text.push(
         Tone::Plain,
         format!(
-            "  {pending} pending ({stale} stale), {waiting} waiting for room, \
+            "  {pending} pending ({stale} stale), {waiting} waiting for room, {held} held, \
             {approved} installed, {rejected} rejected"
         ),
     );
@@ -54,7 +54,17 @@ pub fn status(overview: &Overview) -> Text {
         text.push(Tone::Strong, "Learned, by session");
     }
     for session in overview.sessions.iter().take(SHOWN_SESSIONS) {
-        text.push(Tone::Faint, format!("  {} {}", session.host, one_line(&session.session)));
+        let project =
+            session.project.as_deref().map(|folder| format!(" in {}", project_name(folder)));
+        text.push(
+            Tone::Faint,
+            format!(
+                "  {} {}{}",
+                session.host,
+                one_line(&session.session),
+                project.unwrap_or_default()
+            ),
+        );
         for lesson in &session.lessons {
             text.push(
                 Tone::Plain,

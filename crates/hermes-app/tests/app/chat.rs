@@ -95,3 +95,24 @@ fn a_package_that_is_behind_says_how_it_is_updated() {
     std::fs::write(home.path().join("config.toml"), "budget = 'much'").unwrap();
     assert!(!hint(Package::Node).contains("npm"));
 }
+
+#[test]
+fn lessons_are_added_edited_listed_and_retired_in_a_chat() {
+    let home = tempfile::tempdir().unwrap();
+    let variables = [("HOME".to_owned(), home.path().display().to_string())].into();
+    let surroundings =
+        Surroundings { variables, directory: home.path().into(), ..Surroundings::default() };
+    let review = |typed: &str, may_decide: bool| {
+        let arguments = json!({"typed": typed, "may_decide": may_decide});
+        call("opencode.review", arguments, &surroundings).unwrap().as_str().unwrap().to_owned()
+    };
+
+    assert!(review("add Never use --force.", false).starts_with("Only a command that you type"));
+    assert!(review("add Never use --force.", true).contains("keep 1"));
+    review("keep 1 --to codex", true);
+    review("edit 1 Never use --force\non main.", true);
+    assert!(review("lessons main", false).contains("Never use --force on main."));
+    assert!(review("retire --all", false).starts_with("Only a command that you type"));
+    assert!(review("retire 1", true).starts_with("Retired"));
+    assert!(review("lessons", false).starts_with("No lessons are installed."));
+}

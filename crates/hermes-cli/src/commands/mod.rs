@@ -3,18 +3,19 @@
 mod analyse;
 mod doctor;
 mod openspec;
+mod queue;
 mod think;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use hermes_reflect::{Approval, Decision, Engine, Request};
+use hermes_reflect::{Decision, Engine, Request};
 
 use crate::args::{Cli, Command, OpenspecCommand};
 use crate::terminal::Terminal;
 use crate::{Failure, Surroundings, html, review};
-use hermes_app::render::{self, Text, Tone};
+use hermes_app::render;
 
 pub(crate) fn run(
     command: Command,
@@ -38,21 +39,20 @@ pub(crate) fn run(
         Command::Review => {
             with_engine(surroundings, terminal, |engine| review::run(engine, surroundings))
         }
-        Command::List { all } => {
-            with_engine(surroundings, terminal, |engine| list(engine, all, terminal))
+        Command::List { all, held } => {
+            with_engine(surroundings, terminal, |engine| queue::list(engine, all, held, terminal))
         }
-        Command::Show { id } => with_engine(surroundings, terminal, |engine| {
-            let proposal = engine.show(&id)?;
-            Ok(terminal.show(&proposal, || {
-                let mut text = render::proposal(&proposal, terminal.width());
-                if proposal.status.is_staged() {
-                    text.push(
-                        Tone::Faint,
-                        format!("\nEdit its text in {}", proposal.path.display()),
-                    );
-                }
-                text
-            })?)
+        Command::Show { id } => {
+            with_engine(surroundings, terminal, |engine| queue::show(engine, &id, terminal))
+        }
+        Command::Lessons { project, search } => with_engine(surroundings, terminal, |engine| {
+            queue::lessons(engine, project, search, terminal)
+        }),
+        Command::Add { text, approve, approval } => with_engine(surroundings, terminal, |engine| {
+            queue::add(engine, text, approve, approval.try_into()?, terminal)
+        }),
+        Command::Edit { id, text } => with_engine(surroundings, terminal, |engine| {
+            queue::edit(engine, &id, text, surroundings, terminal)
         }),
         Command::Status => with_engine(surroundings, terminal, |engine| {
             let overview = engine.status()?;
@@ -63,11 +63,8 @@ pub(crate) fn run(
                 impact(engine, paths, html.as_deref(), excerpts, surroundings, terminal)
             })
         }
-        Command::Approve { ids, to, scope, dir, force, keep_both } => {
-            let mut approval = Approval::default();
-            (approval.hosts, approval.scope, approval.directory, approval.force) =
-                (to, scope, dir, force);
-            approval.keep_both = keep_both;
+        Command::Approve { ids, approval } => {
+            let approval = approval.try_into()?;
             decide(surroundings, terminal, false, |engine| engine.approve(&ids, &approval))
         }
         Command::Reject { ids, reason } => {
@@ -79,8 +76,11 @@ pub(crate) fn run(
         Command::Merge { ids } => {
             decide(surroundings, terminal, false, |engine| engine.merge(&ids))
         }
-        Command::Retire { id } => {
-            decide(surroundings, terminal, false, |engine| engine.retire(&id))
+        Command::Retire { all: true, .. } => {
+            decide(surroundings, terminal, false, Engine::retire_all)
+        }
+        Command::Retire { ids, .. } => {
+            decide(surroundings, terminal, false, |engine| engine.retire_many(&ids))
         }
         Command::Undo { id } => {
             decide(surroundings, terminal, true, |engine| engine.undo(id.as_deref()))
@@ -105,23 +105,7 @@ fn decide(
     undone: bool,
     work: impl FnOnce(&Engine) -> Result<Decision, hermes_reflect::Error>,
 ) -> Result<(), Failure> {
-    with_engine(surroundings, terminal, |engine| {
-        let decision = work(engine)?;
-        if terminal.json {
-            decision.notes.iter().for_each(|note| terminal.warn(note));
-        }
-        Ok(terminal.show(&decision, || render::decision(&decision, undone))?)
-    })
-}
-
-fn list(engine: &Engine, all: bool, terminal: &Terminal) -> Result<(), Failure> {
-    let proposals = if all { engine.list_all()? } else { engine.list()? };
-    let empty = || {
-        Text::of(Tone::Plain, "No proposals are pending. `hermes-reflect reflect` looks for more.")
-    };
-    Ok(terminal.show(&proposals, || {
-        if proposals.is_empty() { empty() } else { render::list(&proposals) }
-    })?)
+    with_engine(surroundings, terminal, |engine| queue::report(&work(engine)?, undone, terminal))
 }
 
 fn impact(

@@ -6,8 +6,6 @@ mod state;
 mod tests;
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use hermes_reflect::Engine;
@@ -17,7 +15,7 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use ratatui::crossterm::{cursor, execute, terminal};
 
 use self::state::{Next, Review};
-use crate::{Failure, Surroundings};
+use crate::{Failure, Surroundings, editor};
 
 /// How often a signal is looked for.
 const TICK: Duration = Duration::from_millis(200);
@@ -70,33 +68,11 @@ pub(crate) fn run(engine: &Engine, surroundings: &Surroundings) -> Result<(), Fa
             Next::Quit => return Ok(()),
             Next::Edit(path) => {
                 drop(screen);
-                let outcome = edit(&path, surroundings);
+                let outcome = editor::edit(&path, surroundings);
                 screen = Screen::enter()?;
                 review.edited(outcome);
             }
         }
     }
     Err(Failure::interrupted())
-}
-
-fn edit(path: &Path, surroundings: &Surroundings) -> Result<(), String> {
-    let named = ["VISUAL", "EDITOR"]
-        .iter()
-        .filter_map(|name| surroundings.variables.get(*name))
-        .find(|editor| !editor.trim().is_empty());
-    let editor = named.map_or(if cfg!(windows) { "notepad" } else { "vi" }, String::as_str);
-    let words = if Path::new(editor).is_file() {
-        Some(vec![editor.to_owned()])
-    } else {
-        shlex::split(editor)
-    };
-    let (program, arguments) = words
-        .as_deref()
-        .and_then(<[String]>::split_first)
-        .ok_or(format!("cannot parse the editor `{editor}`"))?;
-    match Command::new(program).args(arguments).arg(path).status() {
-        Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(format!("{program} ended with {status}")),
-        Err(error) => Err(format!("cannot run {program}: {error}. Set EDITOR.")),
-    }
 }

@@ -11,7 +11,7 @@ use ratatui::widgets::{Block, List, ListItem, ListState, Padding, Paragraph};
 use super::state::{Mode, Review};
 use hermes_app::render::{self, Text, Tone};
 
-const KEYS: &str = "a approve  r reject  e edit  s scope  h hosts  m merge  u undo  ? help  q quit";
+const KEYS: &str = "a approve  r reject  e edit  s scope  h hosts  H all  u undo  ? help  q quit";
 
 const HELP: &str = "\
 j k ↓ ↑   choose a proposal
@@ -24,6 +24,9 @@ m         merge it into another
 e         edit in $EDITOR; checked again
 s         scope: project, local, user
 h         choose the agents
+H         all agents on this machine
+x         --replace what it opposes
+Tab       held or pending proposals
 u         undo the last decision
 q         quit
 
@@ -118,7 +121,11 @@ fn draw_list(frame: &mut Frame, area: Rect, review: &Review) {
         };
         items.push(ListItem::new(format!("{mark}{}", one_line(&printable(&proposal.title)))));
     }
-    let block = Block::bordered().title(format!(" {} pending ", review.proposals.len()));
+    let block = Block::bordered().title(format!(
+        " {} {} ",
+        review.proposals.len(),
+        if review.shows_held { "held" } else { "pending" }
+    ));
     let list = List::new(items)
         .block(block)
         .highlight_symbol(">")
@@ -132,6 +139,9 @@ fn draw_detail(frame: &mut Frame, area: Rect, review: &mut Review) {
     let text = match (&review.mode, review.current()) {
         (Mode::Help, _) => Text::of(Tone::Plain, HELP),
         (_, Some(proposal)) => render::proposal(proposal, usize::from(inner.width).max(8)),
+        (_, None) if review.shows_held => {
+            Text::of(Tone::Plain, "No proposals are held.\n\nTab goes back.")
+        }
         (_, None) => Text::of(
             Tone::Plain,
             "Nothing is left to review.\n\n`hermes-reflect batch` looks for more.",

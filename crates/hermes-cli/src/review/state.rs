@@ -32,11 +32,13 @@ pub(super) struct Review<'a> {
     engine: &'a Engine,
     /// By batch, newest first, then by strength of evidence.
     pub proposals: Vec<Proposal>,
+    /// Whether they are the held ones, and not the pending ones.
+    pub shows_held: bool,
     pub selected: usize,
     pub scroll: usize,
     pub mode: Mode,
     pub message: Option<(Tone, String)>,
-    /// Scope and hosts as the person changed them, by proposal.
+    /// The choices of approval as the person changed them, by proposal.
     choices: HashMap<String, Approval>,
 }
 
@@ -46,6 +48,7 @@ impl<'a> Review<'a> {
         let mut review = Self {
             engine,
             proposals,
+            shows_held: false,
             selected: 0,
             scroll: 0,
             mode: Mode::Browse,
@@ -61,7 +64,8 @@ impl<'a> Review<'a> {
     }
 
     fn reload(&mut self, select: Option<&str>) -> Result<(), Error> {
-        self.proposals = self.engine.list()?;
+        self.proposals =
+            if self.shows_held { self.engine.list_held() } else { self.engine.list() }?;
         for proposal in &mut self.proposals {
             if let Some(choice) = self.choices.get(&proposal.id) {
                 *proposal = self.engine.preview(&proposal.id, choice)?;
@@ -179,6 +183,18 @@ impl<'a> Review<'a> {
             (KeyCode::Char('q') | KeyCode::Esc, _) => return Next::Quit,
             (KeyCode::Char('?'), _) => self.mode = Mode::Help,
             (KeyCode::Char('u'), _) => self.decided(self.engine.undo(None), true),
+            (KeyCode::Tab, _) => {
+                (self.shows_held, self.selected, self.scroll) = (!self.shows_held, 0, 0);
+                self.refresh(None);
+            }
+            (KeyCode::Char('H'), Some(_)) => {
+                self.choices.entry(id.clone()).or_default().all_hosts ^= true;
+                self.refresh(Some(&id));
+            }
+            (KeyCode::Char('x'), Some(_)) => {
+                self.choices.entry(id.clone()).or_default().replace ^= true;
+                self.refresh(Some(&id));
+            }
             (KeyCode::Char('e'), Some(proposal)) => return Next::Edit(proposal.path.clone()),
             (KeyCode::Char(key @ ('a' | 'A')), Some(_)) => self.approve(id, key == 'A'),
             (KeyCode::Char('r'), Some(_)) => self.mode = Mode::Reason(String::new()),
@@ -205,7 +221,9 @@ impl<'a> Review<'a> {
     /// Only what is on the screen is approved: another process may have changed the proposal.
     fn approve(&mut self, id: String, keep_both: bool) {
         let shown = |review: &Self| {
-            review.current().map(|p| (p.id.clone(), p.text.clone(), p.targets.clone()))
+            review
+                .current()
+                .map(|p| (p.id.clone(), p.text.clone(), p.targets.clone(), p.conflicts.clone()))
         };
         let before = shown(self);
         self.refresh(Some(&id));
@@ -226,7 +244,7 @@ impl<'a> Review<'a> {
             return;
         }
         let mut choice = choice.clone();
-        choice.keep_both = keep_both;
+        (choice.keep_both, choice.replace) = (keep_both, choice.replace && !keep_both);
         self.decided(self.engine.approve(&[id], &choice), false);
     }
 
@@ -238,7 +256,8 @@ impl<'a> Review<'a> {
             .filter(|other| current.contains(other) != (*other == host))
             .collect();
         if !hosts.is_empty() {
-            self.choices.entry(id.to_owned()).or_default().hosts = hosts;
+            let choice = self.choices.entry(id.to_owned()).or_default();
+            (choice.hosts, choice.all_hosts) = (hosts, false);
             self.refresh(Some(id));
         }
     }

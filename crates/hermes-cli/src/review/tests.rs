@@ -1,6 +1,6 @@
 //! The screen at 80 by 24, driven by keys, over the example history.
 
-use hermes_reflect::{Engine, Request, Settings, Status};
+use hermes_reflect::{Engine, Host, NewLesson, Request, Settings, Status};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
@@ -92,23 +92,22 @@ fn an_edit_is_checked_and_an_unseen_one_is_not_approved() {
 }
 
 #[test]
-fn a_stale_proposal_is_approved_with_a_second_press() {
+fn one_key_chooses_all_agents_and_one_replaces_the_persons_line() {
     let home = tempfile::tempdir().unwrap();
     let rules = home.path().join(".claude/CLAUDE.md");
-    std::fs::create_dir(rules.parent().unwrap()).unwrap();
+    for folder in [".claude/projects", ".codex/sessions"] {
+        std::fs::create_dir_all(home.path().join(folder)).unwrap();
+    }
     std::fs::write(&rules, "Always squash commits.\n").unwrap();
     let engine = engine(&home);
-    let record = |role: &str, text: &str| serde_json::json!({"type": role, "uuid": role, "sessionId": "s", "message": {"role": role, "content": text}});
-    let (said, transcript) = (record("user", "Never squash commits."), home.path().join("s.jsonl"));
-    std::fs::write(&transcript, format!("{said}\n{}\n", record("assistant", "Done."))).unwrap();
-    engine.reflect(&Request::for_paths([transcript])).unwrap();
-    std::fs::write(&rules, "").unwrap();
+    let mut lesson = NewLesson::new("Never squash commits.");
+    lesson.approval.hosts = vec![Host::ClaudeCode];
+    let id = engine.add(&lesson).unwrap().id;
     let mut review = Review::new(&engine).unwrap();
-    review.selected = review.proposals.iter().position(|p| p.status == Status::Stale).unwrap();
-    let id = review.current().unwrap().id.clone();
+    review.selected = review.proposals.iter().position(|proposal| proposal.id == id).unwrap();
 
-    press(&mut review, "a");
-    assert_eq!(engine.show(&id).unwrap().status, Status::Stale);
-    press(&mut review, "a");
-    assert_eq!(engine.show(&id).unwrap().status, Status::Approved);
+    assert!(screen(&mut review, 100, 30).contains("-Always squash commits."));
+    press(&mut review, "Hxa");
+    assert_eq!(engine.show(&id).unwrap().hosts, [Host::ClaudeCode, Host::Codex]);
+    assert!(!std::fs::read_to_string(rules).unwrap().contains("Always squash"));
 }

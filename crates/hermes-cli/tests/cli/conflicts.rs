@@ -124,8 +124,10 @@ fn contradicting_half_of_a_merged_rule_keeps_the_other_half() {
             sandbox.json(&["approve", &merged]);
         }
         let id = sandbox.stage_rule(3, NPM);
-        assert_eq!(sandbox.texts(), [format!("{NPM}\n{LOCKFILE}")]);
-        assert_eq!(field(&sandbox.pending()[0]["evidence"], "session"), ["s2", "s3"]);
+        assert_eq!(sandbox.json(&["show", &id])["conflict"]["lesson"], merged);
+        if !installed {
+            sandbox.json(&["approve", &merged]);
+        }
         sandbox.json(&["approve", &id]);
         let rules = sandbox.read("shop/CLAUDE.md");
         assert_eq!([PNPM, NPM, LOCKFILE].map(|rule| rules.matches(rule).count()), [0, 1, 1]);

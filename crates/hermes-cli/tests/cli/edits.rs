@@ -126,7 +126,7 @@ fn a_contradicting_skill_of_the_same_name_is_an_edit() {
 }
 
 #[test]
-fn edits_of_one_skill_are_approved_together_or_not_at_all() {
+fn edits_of_one_skill_are_approved_all_or_none_and_retired_in_any_order() {
     let sandbox = Sandbox::new();
     let path = sandbox.write("shop/.claude/skills/deploy/SKILL.md", SKILL);
     let edit = |day, words, replaces: Option<&str>| {
@@ -141,6 +141,11 @@ fn edits_of_one_skill_are_approved_together_or_not_at_all() {
     assert_eq!((sandbox.read(&path), sandbox.pending().len()), (SKILL.into(), 3));
     sandbox.json(&["approve", &west, &backup]);
     assert!(sandbox.read(&path).contains("west") && sandbox.read(&path).contains("backup"));
+
+    sandbox.json(&["retire", &west]);
+    assert!(sandbox.read(&path).contains("east") && sandbox.read(&path).contains("backup"));
+    sandbox.json(&["retire", &backup]);
+    assert_eq!(sandbox.read(&path), SKILL);
 }
 
 #[test]

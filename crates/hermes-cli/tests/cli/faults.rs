@@ -138,6 +138,22 @@ fn approving_and_retiring_a_skill() {
 }
 
 #[test]
+fn approving_several_proposals_at_once() {
+    let (sandbox, skill, rule) = with_two_proposals();
+    survives(&sandbox, || sandbox.command(&["approve", &rule, &skill]));
+}
+
+#[test]
+fn migrating_a_home_of_the_first_release() {
+    let sandbox = crate::release::released_home("examples");
+    let id = {
+        let twin = crate::release::released_home("examples");
+        field(&twin.json(&["list"]), "id").remove(0)
+    };
+    survives(&sandbox, || sandbox.command(&["rate", &id, "1"]));
+}
+
+#[test]
 fn rating_merging_and_rejecting() {
     let (sandbox, skill, rule) = with_two_proposals();
     survives(&sandbox, || sandbox.command(&["rate", &skill, "2"]));

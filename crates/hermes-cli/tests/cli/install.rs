@@ -58,11 +58,16 @@ fn a_rule_joins_the_file_that_is_loaded_already() {
     let sandbox = Sandbox::new();
     let rule = sandbox.stage_rule(1, RULE);
     sandbox.write("shop/CLAUDE.md", b"\xef\xbb\xbf# Ours\r\nNo last line end");
-    assert_goes_to(&sandbox, &rule, &["--to", "opencode,hermes,claude-code"], "shop/CLAUDE.md");
-    sandbox.write("shop/.hermes.md", "");
+    assert_goes_to(&sandbox, &rule, &["--to", "hermes,claude-code"], "shop/CLAUDE.md");
+    sandbox.write("shop/.hermes.md", "# Hermes\n");
     assert_goes_to(&sandbox, &rule, &["--to", "hermes"], "shop/.hermes.md");
     sandbox.write(".claude/CLAUDE.md", "Mine\n");
-    assert_goes_to(&sandbox, &rule, &["--to", "opencode", "--scope", "user"], ".claude/CLAUDE.md");
+    assert_goes_to(
+        &sandbox,
+        &rule,
+        &["--to", "opencode", "--scope", "user"],
+        ".config/opencode/AGENTS.md",
+    );
     assert_goes_to(&sandbox, &rule, &["--to", "codex"], "shop/AGENTS.md");
     assert!(
         sandbox
@@ -119,7 +124,8 @@ fn nothing_of_anyone_elses_is_overwritten() {
     );
     let edited = sandbox.tree();
     sandbox.run(&["undo", &skill]).fails_with("has changed since");
-    sandbox.run(&["retire", &rule]).fails_with("has changed since");
+    sandbox.json(&["retire", &rule]);
+    sandbox.json(&["undo"]);
     assert_eq!(sandbox.tree(), edited);
 }
 
@@ -132,13 +138,16 @@ fn a_named_decision_is_undone_around_later_ones() {
     let all = sandbox.read("shop/CLAUDE.md") + "Added by hand.\n";
     sandbox.write("shop/CLAUDE.md", &all);
     sandbox.json(&["retire", &ids[1]]);
-    assert_eq!(sandbox.read("shop/CLAUDE.md"), all.replace("- Always run ruff.\n", ""));
+    assert_eq!(
+        sandbox.read("shop/CLAUDE.md"),
+        all.replace(&format!("- Always run ruff. <!-- {} -->\n", ids[1]), "")
+    );
     sandbox.json(&["undo"]);
     assert_eq!(sandbox.read("shop/CLAUDE.md"), all);
     sandbox.json(&["undo", &ids[0]]);
     assert_eq!(
         (sandbox.read("shop/CLAUDE.md"), sandbox.texts()),
-        (all.replace("- Always pin versions.\n", ""), vec![RULE.into()])
+        (all.replace(&format!("- {RULE} <!-- {} -->\n", ids[0]), ""), vec![RULE.into()])
     );
 }
 
@@ -168,7 +177,8 @@ fn an_edited_proposal_is_checked_again_however_it_was_saved() {
             .collect::<Vec<_>>(),
     );
     sandbox.json(&["approve", &skill]);
-    assert_eq!(sandbox.read("shop/.claude/skills/schema/SKILL.md"), edited);
+    let installed = sandbox.read("shop/.claude/skills/schema/SKILL.md");
+    assert_eq!(installed.replace(&format!("# hermes-reflect: {skill}\n"), ""), edited);
 }
 
 #[test]
@@ -197,13 +207,13 @@ fn one_machines_paths_do_not_default_to_the_team() {
 #[test]
 fn approval_warns_past_the_rule_budget() {
     let sandbox = Sandbox::new();
-    sandbox.configure("[queue]\nrule_tokens = 8");
+    sandbox.configure("[queue]\nrule_tokens = 15");
     assert_eq!(sandbox.json(&["approve", &sandbox.stage_rule(1, RULE)])["notes"], json!([]));
     assert!(
         sandbox
             .run(&["approve", &sandbox.stage_rule(2, "Always run ruff.")])
             .ok()
             .stdout
-            .contains("over the budget of 8")
+            .contains("over the budget of 15")
     );
 }

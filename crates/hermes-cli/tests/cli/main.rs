@@ -3,12 +3,15 @@
 
 mod batch;
 mod conflicts;
+mod drift;
 mod edits;
 #[cfg(target_os = "linux")]
 mod faults;
 mod history;
 mod impact;
 mod install;
+mod lessons;
+mod loading;
 mod model;
 mod offline;
 mod queue;

@@ -141,6 +141,31 @@ impl Sandbox {
         self.stage(&[self.chat(day).turn(rule)])
     }
 
+    /// Stages a rule and approves it.
+    #[track_caller]
+    pub fn install_rule(&self, day: i64, rule: &str, choices: &[&str]) -> String {
+        let id = self.stage_rule(day, rule);
+        self.json(&[&["approve", &id], choices].concat());
+        id
+    }
+
+    /// The notes of a decision, as one text.
+    #[track_caller]
+    pub fn notes(&self, arguments: &[&str]) -> String {
+        self.json(arguments)["notes"].to_string()
+    }
+
+    /// The agents' files under the home that hold a text.
+    pub fn files_with(&self, text: &str) -> Vec<String> {
+        let holds = |bytes: &Option<Vec<u8>>| {
+            bytes.as_ref().is_some_and(|bytes| String::from_utf8_lossy(bytes).contains(text))
+        };
+        let files = self.tree().into_iter().filter(|(path, bytes)| {
+            holds(bytes) && path.extension().is_some_and(|end| end == "md")
+        });
+        files.map(|(path, _)| path.display().to_string().replace('\\', "/")).collect()
+    }
+
     /// Reflects on a session of one turn, and gives the report.
     pub fn say(&self, day: i64, words: &str) -> Value {
         self.json(&["reflect", &self.save(&self.chat(day).turn(words))])

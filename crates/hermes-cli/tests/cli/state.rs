@@ -87,7 +87,7 @@ fn a_newer_store_is_refused_untouched() {
     let sandbox = Sandbox::new();
     sandbox.stage_rule(1, "Always pin versions.");
     let path = sandbox.state().join("state.db");
-    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
     let before = fs::read(&path).unwrap();
     for command in ["list", "batch", "undo", "status"] {
         sandbox.run(&[command]).fails_with("Upgrade hermes-reflect");

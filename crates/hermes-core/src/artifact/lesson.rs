@@ -163,4 +163,6 @@ pub struct Finding {
     pub signatures: Vec<String>,
     /// The head of the command whose runs are its chances to recur.
     pub command: Option<String>,
+    /// Why it is held back until it recurs, if it is not sure enough to be put before the person.
+    pub held: Option<String>,
 }

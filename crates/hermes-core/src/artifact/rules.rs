@@ -1,56 +1,30 @@
 //! Edits our block in a rules file. It works on bytes, so that all else stays exactly as it was.
+//!
+//! A file is `None` where there is none: one that was made for the block goes with its last rule.
 
-use memchr::memmem;
+use std::ops::Range;
 
-const BEGIN: &str = "<!-- hermes-reflect:begin -->";
-const END: &str = "<!-- hermes-reflect:end -->";
+use super::outline::{BEGIN, END, Entry, Fault, Outline};
+use crate::hosts::agents;
 
-/// Heads the block of a new `AGENTS.md`, since OpenCode and Hermes Agent then stop loading
-/// `CLAUDE.md`.
-pub const CLAUDE_POINTER: &str = "Read CLAUDE.md too, and follow it.";
+/// A file's content, or `None` for no file.
+pub type Content = Option<Vec<u8>>;
 
-/// Heads the block of a new `SOUL.md`, since any text there replaces Hermes Agent's default persona.
-pub const HERMES_PERSONA: &str = "You are Hermes Agent, an AI assistant created by Nous Research. \
-    Help with any task, using your tools. Be clear, direct and brief, and say when you are unsure.";
-
-/// Why a rules file cannot be edited.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum RulesError {
-    /// Hosts read these files as UTF-8.
-    #[error("it is not UTF-8 text; save it as UTF-8")]
-    Encoding,
-    /// The markers do not pair up.
-    #[error("it needs one `{BEGIN}` line followed by one `{END}` line, or neither")]
-    Markers,
+/// Whether two texts differ in white space at most, as after a formatter.
+pub fn same_words(a: &str, b: &str) -> bool {
+    a.split_whitespace().eq(b.split_whitespace())
 }
 
-struct Block {
-    /// Where the begin marker starts.
-    start: usize,
-    /// Where the end marker starts.
-    end: usize,
+/// The line that sends an agent without imports to a file that it no longer loads.
+pub fn pointer_to(path: &str) -> String {
+    format!("Read {path} too, and follow it.")
 }
 
-fn find_block(file: &[u8]) -> Result<Option<Block>, RulesError> {
-    if file.contains(&0) || file.starts_with(b"\xff\xfe") || file.starts_with(b"\xfe\xff") {
-        return Err(RulesError::Encoding);
-    }
-    let lines = |start: &str| -> Vec<usize> {
-        let starts_line = |at: &usize| matches!(&file[..*at], [] | [.., b'\n'] | b"\xef\xbb\xbf");
-        memmem::find_iter(file, start).filter(starts_line).collect()
-    };
-    // Prose may mention a marker, and an example may show one.
-    let fences = lines("```");
-    let lines = |marker| -> Vec<usize> {
-        let is_shown =
-            |at: &usize| fences.chunks_exact(2).any(|pair| (pair[0]..pair[1]).contains(at));
-        lines(marker).into_iter().filter(|at| !is_shown(at)).collect()
-    };
-    match (&lines(BEGIN)[..], &lines(END)[..]) {
-        ([], []) => Ok(None),
-        (&[start], &[end]) if start < end => Ok(Some(Block { start, end })),
-        _ => Err(RulesError::Markers),
-    }
+/// Whether a line is one that we put at the head of the block, to make up for what the file hides.
+fn is_preamble(line: &str) -> bool {
+    (line.starts_with('@') && !line.contains(' '))
+        || line.split(' ').nth(1).is_some_and(|path| line == pointer_to(path))
+        || agents().any(|agent| agent.instructions.persona == Some(line))
 }
 
 fn line_end(text: &[u8]) -> &'static str {
@@ -60,102 +34,122 @@ fn line_end(text: &[u8]) -> &'static str {
     }
 }
 
-/// A rule as a list item.
-fn entry(rule: &str, eol: &str) -> String {
-    let lines = rule.trim().lines().map(str::trim_end).filter(|line| !line.is_empty());
-    format!("- {}{eol}", lines.collect::<Vec<_>>().join(&format!("{eol}  ")))
+/// Where the line after the one at `at` starts.
+fn next_line(file: &[u8], at: usize) -> usize {
+    memchr::memchr(b'\n', &file[at..]).map_or(file.len(), |end| at + end + 1)
 }
 
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+/// The file with a stretch of it replaced.
+pub fn splice(file: &[u8], range: Range<usize>, text: &[u8]) -> Vec<u8> {
+    [&file[..range.start], text, &file[range.end..]].concat()
 }
 
-/// The rule's list item, also if a formatter has wrapped it anew or changed its mark.
-fn find_entry(file: &[u8], block: &Block, rule: &str) -> Option<std::ops::Range<usize>> {
-    let inside = &file[..block.end];
-    let line_starts =
-        |from: usize| memchr::memchr_iter(b'\n', &inside[from..]).map(move |at| from + at + 1);
-    let is_item = |at: usize| matches!(inside[at..], [b'-' | b'*' | b'+', b' ', ..]);
-    let count = words(rule.as_bytes()).count();
-    line_starts(block.start).filter(|&start| is_item(start)).find_map(|start| {
-        let mut ends = line_starts(start).filter(|&end| !inside[end..].starts_with(b"  "));
-        let end = ends.find(|&end| is_item(end) || words(&inside[start..end]).count() > count)?;
-        words(&inside[start + 1..end]).eq(words(rule.as_bytes())).then_some(start..end)
-    })
+/// A rule as a list item, with the id by which it is known however it is reworded.
+pub fn item(id: &str, rule: &str, eol: &str) -> String {
+    let lines: Vec<&str> =
+        rule.trim().lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let next = format!("{eol}  ");
+    let ends_fence =
+        lines.last().is_some_and(|line| line.ends_with("```") || line.ends_with("~~~"));
+    format!("- {}{}<!-- {id} -->{eol}", lines.join(&next), if ends_fence { &next } else { " " })
 }
 
-/// Whether the block has the rule.
-pub fn has_rule(file: &[u8], rule: &str) -> bool {
-    find_block(file).ok().flatten().is_some_and(|block| find_entry(file, &block, rule).is_some())
+fn editable(file: &[u8]) -> Result<Outline, Fault> {
+    let outline = Outline::of(file);
+    outline.fault.map_or(Ok(outline), Err)
 }
 
-/// The file with the rule in the block. A new block goes at the end, headed by `preamble`.
-pub fn add_rule(file: &[u8], rule: &str, preamble: Option<&str>) -> Result<Vec<u8>, RulesError> {
-    if !rule.is_ascii() && std::str::from_utf8(file).is_err() {
-        return Err(RulesError::Encoding);
+/// The file with a rule in place of `old`, or else at the end of the block. A new block goes last.
+pub fn put_rule(
+    file: Option<&[u8]>,
+    old: Option<&Entry>,
+    id: &str,
+    rule: &str,
+) -> Result<Vec<u8>, Fault> {
+    let bytes = file.unwrap_or_default();
+    if !rule.is_ascii() && std::str::from_utf8(bytes).is_err() {
+        return Err(Fault::Encoding);
     }
-    if let Some(block) = find_block(file)? {
-        let entry = match find_entry(file, &block, rule) {
-            Some(_) => String::new(),
-            None => entry(rule, line_end(&file[block.start..])),
-        };
-        return Ok([&file[..block.end], entry.as_bytes(), &file[block.end..]].concat());
-    }
-    let eol = line_end(file);
-    // A file without a last line end gets a block without one, which is how removal knows.
-    let (before, after) = match file.last() {
-        None => (String::new(), eol),
-        Some(b'\n') => (eol.to_owned(), eol),
-        Some(_) => (eol.repeat(2), ""),
+    let edited = match editable(bytes)?.block {
+        Some(block) => {
+            let place = old.map_or(block.end..block.end, |old| old.lines.clone());
+            splice(bytes, place, item(id, rule, line_end(&bytes[block.start..])).as_bytes())
+        }
+        None => {
+            let eol = line_end(bytes);
+            // What stands around the block tells removal how the file was.
+            let (before, after) = match file.map(<[u8]>::last) {
+                None => (String::new(), eol),
+                Some(None | Some(b'\n')) => (eol.to_owned(), eol),
+                Some(Some(_)) => (eol.repeat(2), ""),
+            };
+            [bytes, format!("{before}{BEGIN}{eol}{}{END}{after}", item(id, rule, eol)).as_bytes()]
+                .concat()
+        }
     };
-    let preamble = preamble.map(|line| format!("{line}{eol}")).unwrap_or_default();
-    let block = format!("{before}{BEGIN}{eol}{preamble}{}{END}{after}", entry(rule, eol));
-    Ok([file, block.as_bytes()].concat())
+    let is_it = |entry: &Entry| entry.id.as_deref() == Some(id) && same_words(&entry.text, rule);
+    let is_read_back = Outline::of(&edited).lessons().any(is_it);
+    if is_read_back { Ok(edited) } else { Err(Fault::Unreadable) }
 }
 
-/// The file without the rule, and without the block once that is empty.
-pub fn remove_rule(file: &[u8], rule: &str) -> Result<Vec<u8>, RulesError> {
-    let Some(block) = find_block(file)? else { return Ok(file.to_vec()) };
-    let Some(entry) = find_entry(file, &block, rule) else { return Ok(file.to_vec()) };
+/// The file with a line at the head of its block.
+pub fn put_preamble(file: &[u8], line: &str) -> Result<Vec<u8>, Fault> {
+    let block = editable(file)?.block.ok_or(Fault::Markers)?;
+    let (at, eol) = (next_line(file, block.start), line_end(&file[block.start..]));
+    Ok(splice(file, at..at, format!("{line}{eol}").as_bytes()))
+}
+
+/// The file without a rule, and without the block once nothing in it is needed.
+pub fn remove_rule(file: &[u8], rule: &Entry) -> Result<Content, Fault> {
+    let block = editable(file)?.block.ok_or(Fault::Markers)?;
     let left =
-        [&file[block.start + BEGIN.len()..entry.start], &file[entry.end..block.end]].concat();
-    if !["", CLAUDE_POINTER, HERMES_PERSONA].map(str::as_bytes).contains(&left.trim_ascii()) {
-        return Ok([&file[..entry.start], &file[entry.end..]].concat());
+        [&file[next_line(file, block.start)..rule.lines.start], &file[rule.lines.end..block.end]];
+    let left = String::from_utf8_lossy(&left.concat()).into_owned();
+    let end = next_line(file, block.end);
+    let (mut before, after) = (&file[..block.start], &file[end..]);
+    // A file that stays goes on hiding others, so its pointers stay too.
+    let stays = !before.trim_ascii().is_empty() || !after.trim_ascii().is_empty();
+    let is_needed = |line: &str| !line.is_empty() && (stays || !is_preamble(line));
+    if left.lines().map(str::trim).any(is_needed) {
+        return Ok(Some(splice(file, rule.lines.clone(), b"")));
+    }
+    if before.is_empty() && after.is_empty() {
+        return Ok(None);
     }
     let eol = line_end(&file[block.start..]).as_bytes();
-    let (mut before, after) = (&file[..block.start], &file[block.end + END.len()..]);
-    let ends_line = |text: &&[u8]| text.ends_with(b"\n");
-    before = before.strip_suffix(eol).filter(ends_line).unwrap_or(before);
-    if after.is_empty() {
+    before = before
+        .strip_suffix(eol)
+        .filter(|rest| rest.is_empty() || rest.ends_with(b"\n"))
+        .unwrap_or(before);
+    if !file[..end].ends_with(b"\n") {
         before = before.strip_suffix(eol).unwrap_or(before);
     }
-    Ok([before, after.strip_prefix(eol).unwrap_or(after)].concat())
+    Ok(Some([before, after].concat()))
 }
 
-/// The entries of our block.
-pub fn block_entries(file: &[u8]) -> Vec<String> {
-    let block =
-        find_block(file).ok().flatten().map_or(&[][..], |block| &file[block.start..block.end]);
-    entries(&String::from_utf8_lossy(block))
-}
-
-/// The list items and paragraphs of a rules file, ours and other people's.
-pub fn entries(file: &str) -> Vec<String> {
-    let mut entries = vec![String::new()];
-    for line in file.lines() {
-        let text = line.trim();
-        let item = crate::text::pattern!(r"^(?:[-*+]|\d+[.)]) +").find(line);
-        let structure = text.is_empty() || text.starts_with("<!--") || text.starts_with('#');
-        if structure || item.is_some() {
-            entries.push(String::new());
-        }
-        if let Some(entry) = entries.last_mut().filter(|_| !structure) {
-            entry.push_str(if entry.is_empty() { "" } else { "\n" });
-            entry.push_str(item.map_or(text, |mark| line[mark.end()..].trim_end()));
-        }
+/// The file with lines put back before the line of this index, but never inside the block.
+pub fn restore_lines(file: &[u8], index: usize, lines: &str) -> Result<Vec<u8>, Fault> {
+    let mut at = (0..index).fold(0, |at, _| next_line(file, at));
+    if let Some(block) =
+        editable(file)?.block.filter(|block| (block.start..=block.end).contains(&at))
+    {
+        at = block.start;
     }
-    entries.retain(|entry| !entry.is_empty());
-    entries
+    let gap = if at == 0 || file[..at].ends_with(b"\n") { "" } else { line_end(file) };
+    let end = if lines.ends_with('\n') { "" } else { line_end(file) };
+    Ok(splice(file, at..at, format!("{gap}{lines}{end}").as_bytes()))
+}
+
+/// The words of a file that are outside our block, and so the person's.
+pub fn outside_block(file: &[u8]) -> Vec<&[u8]> {
+    let block =
+        Outline::of(file).block.map_or(0..0, |block| block.start..next_line(file, block.end));
+    let parts = [&file[..block.start], &file[block.end..]];
+    parts
+        .iter()
+        .flat_map(|part| part.split(u8::is_ascii_whitespace))
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 #[cfg(test)]
@@ -164,50 +158,64 @@ mod tests {
 
     use super::*;
 
+    const ID: &str = "0123abcd";
+
+    fn add(file: &[u8], rule: &str) -> Result<Vec<u8>, Fault> {
+        put_rule(Some(file), None, ID, rule)
+    }
+
+    fn remove(file: &[u8], rule: &str) -> Content {
+        let outline = Outline::of(file);
+        remove_rule(file, outline.lessons().find(|entry| same_words(&entry.text, rule)).unwrap())
+            .unwrap()
+    }
+
     #[test]
     fn a_new_block_follows_the_files_line_ends() {
-        let file = add_rule(b"# Rules\r\n", "Use pnpm.\nNever npm.", None).unwrap();
-        let expected =
-            format!("# Rules\r\n\r\n{BEGIN}\r\n- Use pnpm.\r\n  Never npm.\r\n{END}\r\n");
+        let file = add(b"# Rules\r\n", "Use pnpm.\nNever npm.").unwrap();
+        let expected = format!(
+            "# Rules\r\n\r\n{BEGIN}\r\n- Use pnpm.\r\n  Never npm. <!-- {ID} -->\r\n{END}\r\n"
+        );
         assert_eq!(String::from_utf8(file).unwrap(), expected);
     }
 
     #[test]
     fn text_written_after_the_block_stays() {
-        let file = [&add_rule(b"a\n", "x", None).unwrap()[..], b"later\n"].concat();
-        assert_eq!(remove_rule(&file, "x").unwrap(), b"a\nlater\n");
+        let file = [&add(b"a\n", "x").unwrap()[..], b"later\n"].concat();
+        assert_eq!(remove(&file, "x").unwrap(), b"a\nlater\n");
     }
 
     #[test]
-    fn unpaired_markers_and_utf16_are_refused() {
-        assert_eq!(add_rule(BEGIN.as_bytes(), "x", None), Err(RulesError::Markers));
-        assert_eq!(add_rule(b"\xff\xfea\0", "x", None), Err(RulesError::Encoding));
+    fn a_file_that_was_made_for_the_block_goes_unless_the_person_has_added_to_it() {
+        let file = put_preamble(&put_rule(None, None, ID, "x").unwrap(), "@AGENTS.md").unwrap();
+        assert_eq!(remove(&file, "x"), None);
+        let kept = remove(&[&file[..], b"Mine.\n"].concat(), "x").unwrap();
+        assert_eq!(Outline::of(&kept).imports, ["AGENTS.md"]);
     }
 
     #[test]
     fn a_file_in_another_encoding_takes_only_ascii() {
-        assert!(add_rule(b"\xb9\xe6", "x", None).is_ok());
-        assert_eq!(add_rule(b"\xb9\xe6", "规则", None), Err(RulesError::Encoding));
+        assert!(add(b"\xb9\xe6", "x").is_ok());
+        assert_eq!(add(b"\xb9\xe6", "规则"), Err(Fault::Encoding));
     }
 
     #[test]
     fn a_rule_is_still_found_after_a_formatter() {
         let file = format!("a\n\n{BEGIN}\n\n* Use pnpm,\n  never\nnpm.\n\n{END}\n");
-        assert!(!has_rule(file.as_bytes(), "Use pnpm,"));
-        assert_eq!(remove_rule(file.as_bytes(), "Use pnpm, never npm.").unwrap(), b"a\n");
+        assert_eq!(remove(file.as_bytes(), "Use pnpm, never npm.").unwrap(), b"a\n");
     }
 
     #[test]
-    fn an_example_of_the_block_is_not_the_block() {
-        let file = format!("```\n{BEGIN}\n{END}\n```\n").into_bytes();
-        let added = add_rule(&file, "x", None).unwrap();
-        assert!(added.starts_with(&file));
-        assert_eq!(remove_rule(&added, "x").unwrap(), file);
+    fn a_rule_with_a_list_or_code_is_one_rule() {
+        for rule in ["Check:\n- types\n- tests", "Run:\n```sh\nmake\n  gen\n```"] {
+            let lessons = Vec::from_iter(Outline::of(&add(b"", rule).unwrap()).lessons().cloned());
+            assert_eq!((lessons.len(), &*lessons[0].text), (1, rule));
+        }
     }
 
     #[test]
-    fn entries_are_items_and_paragraphs() {
-        assert_eq!(entries("# T\nOne\ntwo\n\n- a\n  b\n* c\n"), ["One\ntwo", "a\nb", "c"]);
+    fn nothing_is_added_inside_an_open_fence() {
+        assert_eq!(add(b"```\nexample\n", "x"), Err(Fault::Unreadable));
     }
 
     proptest! {
@@ -223,16 +231,14 @@ mod tests {
             let mut rules: Vec<_> = rules.into_iter().collect();
             let mut file = original.clone();
             for rule in &rules {
-                file = add_rule(&file, rule, None).unwrap();
-                prop_assert!(file.starts_with(&original) && has_rule(&file, rule));
-                prop_assert_eq!(&add_rule(&file, rule, None).unwrap(), &file);
+                file = add(&file, rule).unwrap();
+                prop_assert!(file.starts_with(&original));
             }
             if backwards {
                 rules.reverse();
             }
             for rule in &rules {
-                file = remove_rule(&file, rule).unwrap();
-                prop_assert!(!has_rule(&file, rule));
+                file = remove(&file, rule).unwrap();
             }
             prop_assert_eq!(file, original);
         }

@@ -23,7 +23,7 @@ pub enum Hazard {
     #[error("its wording (\"{0}\") makes Hermes Agent block the whole file as a prompt injection")]
     Blocked(String),
     /// It would break out of our block in a rules file.
-    #[error("it holds the marker of the hermes-reflect block")]
+    #[error("it holds a marker or an id of the hermes-reflect block")]
     Marker,
 }
 
@@ -71,7 +71,7 @@ static BLOCKED: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
     RegexSetBuilder::new(BLOCKED_WORDING.iter().map(|wording| expand(wording))).build().ok()
 });
 
-fn blocked_wording(text: &str) -> Option<String> {
+pub(crate) fn blocked_wording(text: &str) -> Option<String> {
     // The host folds full-width letters before it looks.
     let narrow = |c: char| match c {
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
@@ -94,7 +94,7 @@ pub fn check_installable(text: &str) -> Result<(), Hazard> {
     if runs_on_load(text) {
         return Err(Hazard::InlineCommand);
     }
-    if text.contains("<!-- hermes-reflect") {
+    if pattern!(r"<!-- (?:hermes-reflect|[0-9a-f]{8} -->)").is_match(text) {
         return Err(Hazard::Marker);
     }
     blocked_wording(text).map_or(Ok(()), |wording| Err(Hazard::Blocked(wording)))

@@ -146,6 +146,24 @@ impl Skill {
     }
 }
 
+/// The text with a lesson's id as a comment in its front matter, which no agent sends to a model.
+pub fn with_id(text: &str, id: &str) -> String {
+    let text = without_id(text).0;
+    match text.split_once("\n---") {
+        Some((front, rest)) => format!("{front}\n# hermes-reflect: {id}\n---{rest}"),
+        None => text,
+    }
+}
+
+/// The text without that comment, and the id.
+pub fn without_id(text: &str) -> (String, Option<String>) {
+    let comment = crate::text::pattern!(r"\n# hermes-reflect: ([0-9a-f]{8})");
+    match front_matter(text).filter(|front| comment.is_match(front)).and(comment.captures(text)) {
+        Some(found) => (text.replacen(&found[0], "", 1), Some(found[1].to_owned())),
+        None => (text.to_owned(), None),
+    }
+}
+
 /// Whether OpenSpec generated the skill. Such text is upstream's, and is never edited.
 pub fn is_upstream(text: &str) -> bool {
     front_matter(text).is_some_and(|front| front.contains("generatedBy:"))
@@ -162,6 +180,14 @@ mod tests {
         assert_eq!(slug("../../Etc/passwd"), "etc-passwd");
         assert_eq!(slug("数据库"), "");
         assert_eq!(slug("NUL"), "nul-notes");
+    }
+
+    #[test]
+    fn an_id_leaves_the_skill_as_it_is() {
+        let text = "---\nname: db\ndescription: Migrate\n---\nBody\n---\nMore";
+        let marked = with_id(text, "0123abcd");
+        assert_eq!(Skill::parse(&marked), Skill::parse(text));
+        assert_eq!(without_id(&marked), (text.into(), Some("0123abcd".into())));
     }
 
     #[test]

@@ -86,14 +86,16 @@ pub struct Instructions {
     pub new_files: [At; 2],
     /// The file for rules that are one person's in one project.
     pub local_file: Option<At>,
-    /// Whether an empty file hides the ones after it.
-    pub empty_files_hide: bool,
+    /// Whether an empty file hides the ones after it, in a project and among the person's.
+    pub empty_files_hide: [bool; 2],
     /// Whether a project's files are also looked for in the folders above it.
     pub searches_parents: bool,
     /// Whether `@path` in a file loads that file too.
     pub imports: bool,
     /// How much of a file it loads.
     pub limit: Limit,
+    /// The wording for which it would refuse a whole file.
+    pub refuses: fn(&str) -> Option<String>,
     /// The default persona that any text in the person's file replaces.
     pub persona: Option<&'static str>,
 }
@@ -124,6 +126,8 @@ pub struct Skills {
     /// The folders that it always searches. The first for a project, and the first for the person,
     /// is its own.
     pub folders: &'static [At],
+    /// Whether it finds skills in subfolders of subfolders too.
+    pub nested: bool,
     /// Folders that it searches only once its settings list them.
     pub opt_in: Option<OptIn>,
 }
@@ -134,7 +138,7 @@ pub struct OptIn {
     pub folders: &'static [At],
     /// The folders that its settings list.
     pub listed: Lookup<PathBuf>,
-    /// What the person has to do, as the end of a sentence.
+    /// What the person has to do.
     pub how: &'static str,
 }
 

@@ -103,6 +103,13 @@ impl HostFolders {
         &self.folders[host as usize]
     }
 
+    /// The agents that have been used on this machine.
+    pub fn found(&self, disk: &dyn Disk) -> Vec<Host> {
+        let is_found =
+            |host: &Host| disk.is_dir(&self.of(*host).config) || disk.is_dir(&self.of(*host).data);
+        Host::ALL.iter().copied().filter(is_found).collect()
+    }
+
     /// The data folder of an agent's active profile, and those of the profiles in it.
     pub fn profiles(&self, host: Host, disk: &dyn Disk) -> Vec<PathBuf> {
         let data = &self.of(host).data;

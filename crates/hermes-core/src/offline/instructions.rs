@@ -279,6 +279,7 @@ fn finding(block: &[&[&Sighting]]) -> Finding {
         description: String::new(),
         evidence: all().map(|s| s.quote(Speaker::User, s.words().unwrap_or_default())).collect(),
         signatures: block.iter().map(|group| group[0].signature.clone()).collect(),
+        held: None,
         command: None,
         body,
     }

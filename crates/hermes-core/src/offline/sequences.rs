@@ -156,6 +156,7 @@ fn finding(sequence: &Sequence, group: &[&Sighting]) -> Finding {
             .flat_map(|s| sequence.steps.iter().map(|step| s.quote(Speaker::Tool, step)))
             .collect(),
         signatures: vec![group[0].signature.clone()],
+        held: None,
         command: None,
     }
 }

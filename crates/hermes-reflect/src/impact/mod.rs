@@ -51,13 +51,15 @@ impl Engine {
             .iter()
             .map(|skipped| format!("{}: {}", skipped.path.display(), skipped.reason));
         let warnings = skipped.chain(read.warnings).collect();
-        self.with_queue(|store, _| {
-            let records = store.in_force(&self.settings.folders)?;
-            let (lessons, skills) = (lessons(store, &records)?, self.skills(store, &records)?);
+        self.with_queue(|store, queue| {
+            let in_force = queue.in_force();
+            let (lessons, skills) =
+                (lessons(store, &in_force)?, self.skills(store, queue, &in_force)?);
             Ok(Impact {
                 advice: advice(&lessons, &skills),
-                rule_tokens: records
+                rule_tokens: in_force
                     .iter()
+                    .map(|lesson| &lesson.record)
                     .filter(|record| !record.is_skill())
                     .map(Record::prompt_tokens)
                     .sum(),

@@ -1,13 +1,16 @@
 //! How often each lesson's mistake was made, before its approval and after.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use hermes_core::Host;
 use hermes_core::artifact::lesson::{Kind, Quote, Speaker};
 use hermes_core::conversation::round::RoundKey;
 use hermes_core::offline::Sighting;
 use hermes_core::text::stance::Stance;
-use hermes_staging::{Activity, Evidence, Installation, Record, Stage, Store, same_project};
+use hermes_staging::{
+    Activity, Evidence, InForce, Installation, OsDisk, Record, Source, Stage, Store, same_project,
+};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -36,6 +39,8 @@ pub struct LessonImpact {
     pub kind: Kind,
     /// One line.
     pub title: String,
+    /// The project that it is installed in; `None` if it holds in all.
+    pub project: Option<PathBuf>,
     /// When it was approved.
     #[schemars(with = "String")]
     pub approved: Timestamp,
@@ -146,9 +151,12 @@ impl<'a> Tally<'a> {
     fn count(&mut self, quote: Quote) {
         let place = &quote.place;
         let after = place.time > Some(self.installed.time);
-        let is_there = |own| place.project.as_deref().is_some_and(|its| same_project(own, its));
+        let is_there =
+            |own| place.project.as_deref().is_some_and(|its| same_project(own, its, &OsDisk));
         // An agent that was never given the lesson cannot violate it.
-        let concerned = !after || self.installed.hosts.contains(&place.host);
+        let had_it = self.installed.hosts.contains(&place.host)
+            && place.time > Some(self.installed.since(place.host));
+        let concerned = !after || had_it;
         if concerned && self.project(after).is_none_or(is_there) {
             self.occurrences.entry(place.round.clone()).or_insert(quote);
         }
@@ -183,14 +191,19 @@ impl<'a> Tally<'a> {
         quotes.sort_by_key(|quote| quote.place.time);
         let period = |hosts: &[Host], after: bool| {
             // A reworded repeat of a model's lesson shows only in rounds that a model has read.
-            let stage = if self.record.by_model { Stage::Scanned } else { Stage::Observed };
-            let mut chances = store.chances(Activity {
-                hosts,
-                project: self.project(after),
-                command: self.record.command.as_deref(),
-                stage,
-            })?;
-            chances.retain(|(time, _)| (*time > approved) == after);
+            let stage =
+                if self.record.source == Source::Model { Stage::Scanned } else { Stage::Observed };
+            let (project, command) = (self.project(after), self.record.command.as_deref());
+            let mut chances = Vec::new();
+            for &host in BTreeSet::from_iter(hosts) {
+                let mut own =
+                    store.chances(Activity { hosts: &[host], project, command, stage })?;
+                own.retain(|(time, _)| {
+                    if after { *time > self.installed.since(host) } else { *time <= approved }
+                });
+                chances.append(&mut own);
+            }
+            chances.sort_unstable();
             let occurrences =
                 quotes.iter().filter(|quote| (quote.place.time > Some(approved)) == after).count()
                     as u32;
@@ -218,13 +231,11 @@ impl<'a> Tally<'a> {
 
 pub(super) fn lessons(
     store: &Store,
-    records: &[Record],
+    in_force: &[InForce],
 ) -> Result<Vec<LessonImpact>, hermes_staging::Error> {
     let mut tallies = Vec::new();
-    for (record, installed) in
-        records.iter().filter_map(|record| Some((record, record.installed.as_ref()?)))
-    {
-        tallies.push(Tally::new(record, installed, store.repeats(&record.id)?));
+    for InForce { record, installation, .. } in in_force {
+        tallies.push(Tally::new(record, installation, store.repeats(&record.id)?));
     }
     store.each_sighting(|sighting| {
         let stance = sighting.words().map(Stance::of);
@@ -235,6 +246,7 @@ pub(super) fn lessons(
             id: tally.record.id.clone(),
             kind: tally.record.kind,
             title: tally.record.title.clone(),
+            project: tally.installed.project.as_ref().map(PathBuf::from),
             approved: timestamp(tally.installed.time).unwrap_or_default(),
             tokens: tally.record.prompt_tokens(),
             recurrence: tally.recurrence(store)?,

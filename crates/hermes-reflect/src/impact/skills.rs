@@ -4,11 +4,10 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use hermes_core::Host;
 use hermes_core::artifact::skill::Skill;
 use hermes_core::disk::Disk;
 use hermes_core::text::{clean, estimate_tokens};
-use hermes_staging::{Activity, Installation, OsDisk, Places, Record, Stage, Store};
+use hermes_staging::{Activity, InForce, OsDisk, Queue, Stage, Store};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -45,33 +44,30 @@ impl Engine {
     pub(super) fn skills(
         &self,
         store: &Store,
-        records: &[Record],
+        queue: &Queue,
+        in_force: &[InForce],
     ) -> Result<Vec<SkillUse>, hermes_staging::Error> {
-        let folders = &self.settings.folders;
-        let here = project_root(&self.settings.directory.to_string_lossy(), &folders.user);
-        let installed_in = |record: &Record| record.installed.as_ref()?.project.clone();
-        let projects: BTreeSet<String> = records
-            .iter()
-            .flat_map(|record| [record.project.clone(), installed_in(record)])
-            .chain([here])
-            .flatten()
-            .collect();
-        let roots = projects.iter().map(|root| Some(root.as_str())).chain([None]);
-        let ours = |record: &Record| {
-            let installed = record.installed.iter().filter(|_| record.is_skill());
-            installed.flat_map(Installation::paths).collect::<Vec<_>>()
+        let here =
+            project_root(&self.settings.directory.to_string_lossy(), &self.settings.folders.user);
+        let projects = in_force.iter().flat_map(|lesson| {
+            [lesson.record.project.clone(), lesson.installation.project.clone()]
+        });
+        let projects: BTreeSet<String> = projects.chain([here]).flatten().collect();
+        let found = |project: Option<String>| {
+            let skills = queue.skills(project.as_deref().map(Path::new)).into_iter();
+            skills.map(move |(path, hosts)| (path, hosts, project.clone()))
         };
-        let found = |root: Option<&str>| {
-            let files = folders.skill_files(root.map(Path::new)).into_iter();
-            files.map(|path| (path, root.map(str::to_owned))).collect::<Vec<_>>()
-        };
-        let files = records
-            .iter()
-            .flat_map(|record| ours(record).into_iter().map(|path| (path, installed_in(record))))
-            .chain(roots.flat_map(found));
+        let ours = in_force.iter().filter(|lesson| lesson.record.is_skill());
+        // Ours come first, and are found also in a worktree or a folder that the person named.
+        let installed = ours.clone().flat_map(|InForce { installation, files, .. }| {
+            files.iter().map(|path| {
+                (path.clone(), installation.hosts.clone(), installation.project.clone())
+            })
+        });
+        let files = installed.chain(projects.into_iter().map(Some).chain([None]).flat_map(found));
         let mut activity = BTreeMap::new();
         let mut skills: Vec<SkillUse> = Vec::new();
-        for (path, project) in files {
+        for (path, hosts, project) in files {
             let Ok(text) = OsDisk.text(&path) else { continue };
             let folder = path
                 .parent()
@@ -81,17 +77,13 @@ impl Engine {
                 .into_owned();
             let skill = Skill::read(&text, &folder);
             let name = clean(&skill.name);
-            let record = records
-                .iter()
-                .find(|record| ours(record).iter().any(|own| real_path(own) == real_path(&path)));
-            let since =
-                record.and_then(|record| record.installed.as_ref()).map(|installed| installed.time);
+            let lesson = ours
+                .clone()
+                .find(|lesson| lesson.files.iter().any(|own| real_path(own) == real_path(&path)));
+            let since = lesson.map(|lesson| lesson.installation.time);
             // Some hosts go by the folder's name.
             let (loads, last) = store.skill_loads(&skill.name)?.max(store.skill_loads(&folder)?);
             // Only rounds in which an agent could have loaded it tell that it is unused.
-            let root = project.as_deref().map(Path::new);
-            let mut hosts = Host::ALL.to_vec();
-            hosts.retain(|host| folders.loads(*host, &path, root));
             let rounds = match activity.entry((hosts, project)) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(unknown) => {
@@ -112,7 +104,7 @@ impl Engine {
                 tokens: estimate_tokens(&format!("{}: {}", skill.name, skill.description)),
                 name,
                 path,
-                id: record.map(|record| record.id.clone()),
+                id: lesson.map(|lesson| lesson.record.id.clone()),
                 loads,
                 last_loaded: last.and_then(timestamp),
                 unused,

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use hermes_core::artifact::lesson::Place;
 use hermes_core::evidence::check::{Draft, ShownRound, check};
-use hermes_core::evidence::excerpt::Excerpt;
+use hermes_core::evidence::excerpt::{Excerpt, Role};
 use hermes_core::evidence::group::{Nomination, SAME_SUBJECT, group, is_worth_extracting};
 use hermes_core::redact::redact;
 use hermes_core::text::{clean, head, one_line};
 use hermes_llm::{Prompt, Provider, reply_schema};
-use hermes_staging::{Candidate, Error, Existing, Origin, Status, Turn};
+use hermes_staging::{Candidate, Error, Existing, Origin, Status, Topic, Turn};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -136,20 +136,31 @@ impl ExtractJob {
         Ok(rounds)
     }
 
-    fn nearest(&self, analysis: &mut Analysis) -> Result<Vec<Arc<Existing>>, Error> {
-        analysis.catalog.refresh(analysis.store)?;
+    fn nearest(&self, analysis: &Analysis) -> Result<Vec<Arc<Existing>>, Error> {
+        let topics = Vec::from_iter(self.groups.iter().map(topic_of));
         let mut known: Vec<Arc<Existing>> = Vec::new();
-        for group in &self.groups {
-            for item in analysis
-                .nearest(&group.iter().map(|(_, nomination)| nomination).collect::<Vec<_>>())
-            {
-                if !known.iter().any(|other| Arc::ptr_eq(other, &item)) {
-                    known.push(item);
-                }
+        for item in analysis.engine.queue(analysis.store)?.nearest(&topics, KNOWN_A_GROUP).concat()
+        {
+            if !known.iter().any(|other| Arc::ptr_eq(other, &item)) {
+                known.push(item);
             }
         }
         known.truncate(if self.lean { 2 } else { 3 * KNOWN_A_GROUP });
         Ok(known)
+    }
+}
+
+fn topic_of(group: &Group) -> Topic {
+    let projects = group.iter().filter_map(|(_, nomination)| nomination.place.project.clone());
+    let first = &group[0].1;
+    // Gists are in English and lessons in the person's language, so their words are tried too.
+    let said = first.excerpt.spans.iter().find(|span| span.role == Role::User);
+    Topic {
+        texts: vec![
+            format!("{} {}", first.topic, first.gist),
+            said.map(|span| head(&span.text, 300)).unwrap_or_default(),
+        ],
+        projects: Vec::from_iter(BTreeSet::from_iter(projects)),
     }
 }
 
@@ -159,7 +170,9 @@ fn describe(known: &Existing, lean: bool) -> String {
         Origin::Skill { editable: true, .. } => ("installed skill".to_owned(), 1200),
         Origin::Skill { .. } => ("installed skill that cannot be extended".to_owned(), 300),
         Origin::Proposal { status: Status::Approved, .. } => ("installed".to_owned(), 600),
-        Origin::Proposal { status: Status::Waiting, .. } => (Status::Pending.to_string(), 400),
+        Origin::Proposal { status: Status::Waiting | Status::Held, .. } => {
+            (Status::Pending.to_string(), 400)
+        }
         Origin::Proposal { status, .. } => (status.to_string(), 400),
     };
     let safe =
@@ -257,9 +270,9 @@ impl Job for ExtractJob {
                 Err(fault) => analysis.drop_finding(&draft.title, &fault.to_string()),
             }
         }
-        let (store, queue) = (analysis.store, analysis.engine.queue(analysis.store)?);
+        let (store, mut queue) = (analysis.store, analysis.engine.queue(analysis.store)?);
         store.atomically(|| {
-            analysis.admit(&queue, candidates)?;
+            analysis.admit(&mut queue, candidates, Vec::new())?;
             self.nominations().try_for_each(|(id, _)| store.close_nomination(*id))
         })
     }
@@ -272,36 +285,20 @@ impl Job for ExtractJob {
 }
 
 impl Analysis<'_> {
-    fn nearest(&mut self, group: &[&Nomination]) -> Vec<Arc<Existing>> {
-        let projects: BTreeSet<&str> =
-            group.iter().filter_map(|nomination| nomination.place.project.as_deref()).collect();
-        let projects: Vec<&str> = projects.into_iter().collect();
-        // Gists are in English and lessons in the person's language, so their words are tried too.
-        let said = group[0]
-            .excerpt
-            .spans
-            .iter()
-            .find(|span| span.role == hermes_core::evidence::excerpt::Role::User);
-        let texts = [
-            format!("{} {}", group[0].topic, group[0].gist),
-            said.map(|span| head(&span.text, 300)).unwrap_or_default(),
-        ];
-        self.catalog.nearest(&texts, &projects, KNOWN_A_GROUP)
-    }
-
     /// The groups that are worth a request, the best attested first.
     fn groups_to_extract(&mut self) -> Result<Vec<Group>, Error> {
         let waiting = self.waiting()?;
-        let pending = self.store.records_with(Status::Pending)?;
+        let queue = self.engine.queue(self.store)?;
+        let undecided = [Status::Pending, Status::Held].map(|status| queue.ranked(status)).concat();
         let mut groups: Vec<Group> = Vec::new();
         for members in group(&waiting.iter().map(|(_, nomination)| nomination).collect::<Vec<_>>())
         {
             let nominations: Vec<&Nomination> =
                 members.iter().map(|&index| &waiting[index].1).collect();
-            // A pending proposal is the first sighting of a remark on its subject.
+            // An undecided proposal is the first sighting of a remark on its subject.
             let terms = hermes_core::text::terms::Terms::of(&nominations[0].gist);
             let seconds = || {
-                pending.iter().any(|record| {
+                undecided.iter().any(|record| {
                     terms.likeness(&hermes_core::text::terms::Terms::of(&record.title))
                         >= SAME_SUBJECT
                 })

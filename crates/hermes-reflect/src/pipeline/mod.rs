@@ -15,7 +15,7 @@ use hermes_core::evidence::group::Nomination;
 use hermes_core::offline;
 use hermes_llm::Provider;
 use hermes_staging::{
-    Admission, Batch, Candidate, Catalog, Lock, Queue, Run, Stage, Status, Store,
+    Admission, Batch, Candidate, Findings, Lock, Queue, Run, Stage, Status, Store,
 };
 
 use self::backlog::Backlog;
@@ -45,7 +45,6 @@ struct Analysis<'a> {
     request: &'a Request,
     choice: &'a Choice<'a>,
     store: &'a Store,
-    catalog: Catalog,
     batch: Batch,
     number: i64,
     run: Run,
@@ -97,7 +96,6 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
         request,
         choice: &choice,
         store: &store,
-        catalog: Catalog::new(&settings.folders),
         batch: Batch {
             name: format!("{}/{command}-{number}", now.strftime("%Y-%m-%d")),
             by_model: provider.is_some(),
@@ -113,19 +111,19 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
         analysis.rehearse(&mut backlog)?;
         return Ok(analysis.report);
     }
-    let pending_before = engine.queue(&store)?.pending()?;
+    let pending_before = pending(&engine.queue(&store)?);
     match &provider {
         _ if analysis.report.interrupted => analysis.report.rounds.deferred += backlog.rounds.len(),
         Some(provider) => analysis.with_model(&**provider, &mut backlog)?,
         None => analysis.offline()?,
     }
     let queue = engine.queue(&store)?;
-    queue.fill()?;
-    let pending = queue.pending()?.into_iter().map(|record| record.id);
-    analysis.report.staged =
-        pending.filter(|id| !pending_before.iter().any(|record| record.id == *id)).collect();
-    analysis.report.updated.retain(|id| pending_before.iter().any(|record| record.id == *id));
-    analysis.report.waiting = queue.count(Status::Waiting)?;
+    analysis.report.staged = pending(&queue);
+    analysis.report.staged.retain(|id| !pending_before.contains(id));
+    analysis.report.updated.retain(|id| pending_before.contains(id));
+    analysis.report.waiting = queue.count(Status::Waiting);
+    analysis.report.held = queue.count(Status::Held);
+    drop(queue);
     analysis.run.rounds =
         analysis.report.rounds.new.saturating_sub(analysis.report.rounds.deferred);
     analysis.save_run()?;
@@ -134,6 +132,10 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     }
     analysis.report.warnings.extend(engine.take_notices());
     Ok(analysis.report)
+}
+
+fn pending(queue: &Queue) -> Vec<String> {
+    queue.ranked(Status::Pending).iter().map(|record| record.id.clone()).collect()
 }
 
 fn wait_for_turn(engine: &Engine, request: &Request) -> Result<Lock, Error> {
@@ -154,22 +156,17 @@ fn wait_for_turn(engine: &Engine, request: &Request) -> Result<Lock, Error> {
 
 impl Analysis<'_> {
     fn offline(&mut self) -> Result<(), Error> {
-        let (store, queue) = (self.store, self.engine.queue(self.store)?);
+        let (store, mut queue) = (self.store, self.engine.queue(self.store)?);
         Ok(store.atomically(|| {
             let groups = store.take_sightings(SIGHTINGS_PER_FINDING)?;
-            for void in groups.iter().filter_map(|group| group.last()).filter(|last| last.void) {
-                if let Some(title) = queue.withdraw(&void.signature)? {
-                    self.drop_finding(&title, "it was taken back, or written into a rules file");
-                }
-            }
+            let void = groups.iter().filter_map(|group| group.last()).filter(|last| last.void);
+            let void_signatures = void.map(|sighting| sighting.signature.clone()).collect();
             let mut findings = offline::findings(&groups);
             // In order of time, so that a later word overrules an earlier one.
             findings
                 .sort_by_key(|finding| finding.evidence.iter().map(|quote| quote.place.time).max());
-            self.admit(
-                &queue,
-                findings.into_iter().map(|finding| Candidate { finding, claim: None }).collect(),
-            )
+            let candidates = findings.into_iter().map(|finding| Candidate { finding, claim: None });
+            self.admit(&mut queue, candidates.collect(), void_signatures)
         })?)
     }
 
@@ -223,15 +220,13 @@ impl Analysis<'_> {
 
     fn admit(
         &mut self,
-        queue: &Queue,
+        queue: &mut Queue,
         candidates: Vec<Candidate>,
+        void_signatures: Vec<String>,
     ) -> Result<(), hermes_staging::Error> {
-        if !candidates.is_empty() {
-            self.catalog.refresh(self.store)?;
-        }
-        for candidate in candidates {
-            let title = candidate.finding.title.clone();
-            match queue.admit(&mut self.catalog, &self.batch, candidate)? {
+        let findings = Findings { batch: self.batch.clone(), candidates, void_signatures };
+        for (title, admission) in queue.admit(findings)? {
+            match admission {
                 Admission::New(_) => self.run.proposals += 1,
                 Admission::MoreEvidence(id) if !self.report.updated.contains(&id) => {
                     self.report.updated.push(id)

@@ -9,7 +9,7 @@ use hermes_core::evidence::excerpt::Role;
 use hermes_core::evidence::group::{Nomination, Signal};
 use hermes_core::text::{clean, headline};
 use hermes_llm::{Prompt, Provider, reply_schema};
-use hermes_staging::{Error, Record, Stage};
+use hermes_staging::{Error, InForce, OsDisk, Stage};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -45,7 +45,7 @@ struct Nominated {
 /// What every scan request is told besides its rounds.
 struct Context {
     topics: Vec<String>,
-    installed: Vec<Record>,
+    installed: Vec<InForce>,
 }
 
 pub(super) struct ScanJob {
@@ -67,16 +67,15 @@ pub(super) fn index_of(label: &str) -> Option<usize> {
 }
 
 /// Whether an installed lesson was loaded in a round. Elsewhere the same correction is news.
-fn reaches(lesson: &Record, place: &Place) -> bool {
-    lesson.installed.as_ref().is_some_and(|installed| {
-        installed.hosts.contains(&place.host) && installed.holds_in(place.project.as_deref())
-    })
+fn reaches(InForce { installation, .. }: &InForce, place: &Place) -> bool {
+    installation.hosts.contains(&place.host)
+        && installation.holds_in(place.project.as_deref(), &OsDisk)
 }
 
 impl ScanJob {
-    fn lessons(&self) -> Vec<&Record> {
+    fn lessons(&self) -> Vec<&InForce> {
         let applies =
-            |record: &&Record| self.rounds.iter().any(|round| reaches(record, &round.place));
+            |lesson: &&InForce| self.rounds.iter().any(|round| reaches(lesson, &round.place));
         self.context.installed.iter().rev().filter(applies).take(MAX_LISTED).collect()
     }
 
@@ -86,7 +85,7 @@ impl ScanJob {
             let _ = writeln!(user, "Topics so far: {}", self.context.topics.join("; "));
         }
         for (index, lesson) in self.lessons().iter().enumerate() {
-            let _ = writeln!(user, "Installed lesson L{}: {}", index + 1, lesson.title);
+            let _ = writeln!(user, "Installed lesson L{}: {}", index + 1, lesson.record.title);
         }
         user.push_str("<transcript>\n");
         for (index, round) in self.rounds.iter().enumerate() {
@@ -155,7 +154,7 @@ impl Job for ScanJob {
                     .and_then(|index| lessons.get(index))
                     .filter(|lesson| reaches(lesson, &round.place));
                 if let Some((lesson, quote)) = repeated.zip(complaint(round)) {
-                    store.add_repeat(&lesson.id, &quote)?;
+                    store.add_repeat(&lesson.record.id, &quote)?;
                     continue;
                 }
                 let topic =
@@ -193,7 +192,7 @@ impl Analysis<'_> {
             .rev()
             .map(|(_, nomination)| nomination.topic)
             .filter(|topic| listed.insert(topic.clone()));
-        let installed = self.store.in_force(&self.engine.settings.folders)?;
+        let installed = self.engine.in_force(self.store)?;
         let context = Rc::new(Context { topics: topics.take(MAX_LISTED).collect(), installed });
         let overhead = ScanJob { rounds: Vec::new(), context: context.clone() }.estimate();
 

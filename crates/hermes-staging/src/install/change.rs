@@ -1,138 +1,225 @@
 //! A change to a file that an agent loads. Applying one twice is the same as applying it once.
 
+use std::mem::swap;
 use std::path::{Path, PathBuf};
 
-use hermes_core::artifact::rules;
-use hermes_core::text::fingerprint;
+use hermes_core::artifact::outline::{Entry, Outline};
+use hermes_core::artifact::rules::{self, Content, same_words};
+use hermes_core::text::{decode, fingerprint, unix_lines};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Store, files};
+use crate::Error;
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FileChange {
+    pub path: PathBuf,
+    /// Followed when the file has changed meanwhile.
+    pub intent: Intent,
+    /// Followed when it has not, which makes undoing exact.
+    pub patch: Option<Patch>,
+}
+
+/// What a change means. A text of `None` is one that is not there.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Change {
-    /// Replaces a whole file; `None` is no file.
-    File { path: PathBuf, before: Option<String>, after: Option<String> },
-    /// Adds a rule to our block, or removes it.
-    Rule { path: PathBuf, text: String, preamble: Option<String>, add: bool, spot: Option<Spot> },
+pub(crate) enum Intent {
+    /// Adds, rewords or removes a rule in our block.
+    Rule { id: String, before: Option<String>, after: Option<String> },
+    /// Puts a line at the head of our block. It goes when the block does.
+    Preamble { line: String, add: bool },
+    /// Removes lines of the person's own, of which the first has this index, or puts them back.
+    OwnLines { lines: String, index: usize, remove: bool },
+    /// Creates, replaces or removes a whole file.
+    File { before: Option<String>, after: Option<String> },
+    /// Replaces a passage of a skill. An empty one stands for the skill's end.
+    Passage { before: String, after: String },
 }
 
-/// Where a removed rule was. The rest of the file may hold secrets, so only its hash is kept.
+/// The bytes that changed. The rest of the file may hold secrets, so only hashes of it are kept.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Spot {
-    rest: String,
+pub(crate) struct Patch {
+    before: Option<String>,
+    after: Option<String>,
     offset: usize,
-    removed: Vec<u8>,
+    removed: String,
+    inserted: String,
 }
 
-fn hash(file: &[u8]) -> String {
-    fingerprint(&[&String::from_utf8_lossy(file)])
+fn hash(file: Option<&[u8]>) -> Option<String> {
+    file.map(|bytes| fingerprint(&[&bytes.escape_ascii().to_string()]))
 }
 
-impl Change {
-    pub fn path(&self) -> &Path {
-        let (Self::File { path, .. } | Self::Rule { path, .. }) = self;
-        path
-    }
-
-    /// The change that takes this one back, from the file as it is now.
-    pub fn inverse(&self) -> Result<Self, Error> {
-        let mut inverse = self.flipped();
-        if let Self::Rule { path, text, add: false, spot, .. } = &mut inverse {
-            let file = files::read(path)?.unwrap_or_default();
-            let rest = rules::remove_rule(&file, text)
-                .map_err(|cause| Error::RulesFile { path: path.clone(), cause })?;
-            let offset = file.iter().zip(&rest).take_while(|(a, b)| a == b).count();
-            let removed = file[offset..offset + file.len() - rest.len()].to_vec();
-            let fits = !removed.is_empty()
-                && [&rest[..offset], &removed, &rest[offset..]].concat() == file;
-            *spot = fits.then(|| Spot { rest: hash(&rest), offset, removed });
+impl Patch {
+    /// `None` if what changed is not UTF-8.
+    pub fn between(before: Option<&[u8]>, after: Option<&[u8]>) -> Option<Self> {
+        let [old, new] = [before, after].map(|file| {
+            Vec::from_iter(file.unwrap_or_default().split_inclusive(|byte| *byte == b'\n'))
+        });
+        let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+        let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+        let end = ends.take_while(|(a, b)| a == b).count();
+        let (mut removed, mut inserted) =
+            (old[start..old.len() - end].concat(), new[start..new.len() - end].concat());
+        let mut offset = old[..start].iter().map(|line| line.len()).sum();
+        // A last line that only gains or loses its line end is not a part of the change.
+        if inserted.starts_with(&removed) || removed.starts_with(&inserted) {
+            let common = removed.len().min(inserted.len());
+            (removed, inserted, offset) =
+                (removed.split_off(common), inserted.split_off(common), offset + common);
         }
-        Ok(inverse)
+        let (removed, inserted) =
+            (String::from_utf8(removed).ok()?, String::from_utf8(inserted).ok()?);
+        Some(Self { before: hash(before), after: hash(after), offset, removed, inserted })
     }
+}
 
+impl FileChange {
+    /// The change that takes this one back.
     pub fn flipped(&self) -> Self {
         let mut flipped = self.clone();
-        match &mut flipped {
-            Self::File { before, after, .. } => std::mem::swap(before, after),
-            Self::Rule { add, .. } => *add = !*add,
+        match &mut flipped.intent {
+            Intent::Rule { before, after, .. } | Intent::File { before, after } => {
+                swap(before, after)
+            }
+            Intent::Passage { before, after } => swap(before, after),
+            Intent::Preamble { add: flag, .. } | Intent::OwnLines { remove: flag, .. } => {
+                *flag = !*flag
+            }
+        }
+        if let Some(patch) = &mut flipped.patch {
+            swap(&mut patch.before, &mut patch.after);
+            swap(&mut patch.removed, &mut patch.inserted);
         }
         flipped
     }
 
+    /// Whether the file is exactly as this change left it.
+    pub fn is_done(&self, file: Option<&[u8]>) -> bool {
+        self.patch.as_ref().is_some_and(|patch| patch.after == hash(file))
+    }
+
     /// The file as it would be afterwards, given how it is.
-    pub fn preview(&self, file: Option<&[u8]>) -> Result<Option<Vec<u8>>, Error> {
+    pub fn apply(&self, file: Option<&[u8]>) -> Result<Content, Error> {
+        match &self.patch {
+            Some(Patch { before, after, offset, removed, inserted }) if *before == hash(file) => {
+                let range = *offset..offset + removed.len();
+                Ok(after
+                    .as_ref()
+                    .map(|_| rules::splice(file.unwrap_or_default(), range, inserted.as_bytes())))
+            }
+            _ => self.intent.apply(&self.path, file),
+        }
+    }
+}
+
+impl Intent {
+    fn apply(&self, path: &Path, file: Option<&[u8]>) -> Result<Content, Error> {
+        let (bytes, unchanged) = (file.unwrap_or_default(), || Ok(file.map(<[u8]>::to_vec)));
+        let faulty = |cause| Error::RulesFile { path: path.to_owned(), cause };
+        let changed = || Error::Changed(path.to_owned());
         match self {
-            Self::File { path, before, after } => {
+            Self::Rule { id, before, after } => {
+                let outline = Outline::of(bytes);
+                outline.fault.map_or(Ok(()), |fault| Err(faulty(fault)))?;
+                let says = |entry: Option<&Entry>, text: &Option<String>| match (entry, text) {
+                    (Some(entry), Some(text)) => same_words(&entry.text, text),
+                    (entry, text) => entry.is_none() && text.is_none(),
+                };
+                let is_marked = |entry: &&Entry| entry.id.as_ref() == Some(id);
+                let is_worded = |entry: &&Entry| {
+                    (is_marked(entry) || entry.id.is_none())
+                        && says(Some(entry), if before.is_some() { before } else { after })
+                };
+                let entry =
+                    outline.lessons().find(is_worded).or_else(|| outline.lessons().find(is_marked));
+                match (entry, after) {
+                    _ if says(entry, after) => unchanged(),
+                    _ if !says(entry, before) => Err(changed()),
+                    (_, Some(rule)) => {
+                        rules::put_rule(file, entry, id, rule).map(Some).map_err(faulty)
+                    }
+                    (Some(entry), None) => rules::remove_rule(bytes, entry).map_err(faulty),
+                    (None, None) => unchanged(),
+                }
+            }
+            Self::Preamble { line, add: true }
+                if !decode(bytes).0.lines().any(|own| own == line) =>
+            {
+                rules::put_preamble(bytes, line).map(Some).map_err(faulty)
+            }
+            Self::Preamble { .. } => unchanged(),
+            Self::OwnLines { lines, index, remove } => {
+                let is_there = |at: &usize| {
+                    bytes[*at..].starts_with(lines.as_bytes())
+                        && decode(&bytes[..*at]).0.chars().last().is_none_or(|c| c == '\n')
+                };
+                match ((0..bytes.len()).find(is_there), remove) {
+                    (Some(at), true) => Ok(Some(rules::splice(bytes, at..at + lines.len(), b""))),
+                    (None, false) => {
+                        rules::restore_lines(bytes, *index, lines).map(Some).map_err(faulty)
+                    }
+                    _ => unchanged(),
+                }
+            }
+            Self::File { before, after } => {
                 // Git may have changed the line ends; that is no edit of the person's.
+                let plain = |bytes: &[u8]| unix_lines(&decode(bytes).0);
                 let is = |text: &Option<String>| {
-                    let plain = |text: &str| text.replace("\r\n", "\n");
-                    file.map(|file| plain(&String::from_utf8_lossy(file)))
-                        == text.as_deref().map(plain)
+                    file.map(plain) == text.as_ref().map(|text| plain(text.as_bytes()))
                 };
-                match (is(before) || is(after), before) {
-                    (true, _) => Ok(after.clone().map(String::into_bytes)),
-                    (false, None) => Err(Error::Occupied(path.clone())),
-                    (false, Some(_)) => Err(Error::Changed(path.clone())),
+                match (is(after), is(before), before) {
+                    (true, ..) => unchanged(),
+                    (_, true, _) => Ok(after.clone().map(String::into_bytes)),
+                    (.., None) => Err(Error::Occupied(path.to_owned())),
+                    (.., Some(_)) => Err(changed()),
                 }
             }
-            Self::Rule { add: false, .. } if file.is_none() => Ok(None),
-            Self::Rule { path, text, preamble, add, spot } => {
-                let file = file.unwrap_or_default();
-                let edited = match spot {
-                    _ if !add => rules::remove_rule(file, text),
-                    Some(spot) if spot.rest == hash(file) => {
-                        Ok([&file[..spot.offset], &spot.removed, &file[spot.offset..]].concat())
-                    }
-                    _ => rules::add_rule(file, text, preamble.as_deref()),
-                };
-                edited.map(Some).map_err(|cause| Error::RulesFile { path: path.clone(), cause })
+            Self::Passage { before, after } => {
+                let text =
+                    file.and_then(|bytes| std::str::from_utf8(bytes).ok()).ok_or_else(changed)?;
+                let edited = replace_passage(&text.replace("\r\n", "\n"), before, after)
+                    .ok_or_else(changed)?;
+                Ok(Some(
+                    if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited }
+                        .into(),
+                ))
             }
         }
     }
+}
 
-    /// Notes what applying it will create, before it does.
-    pub fn note_creations(&self, store: &Store) -> Result<(), Error> {
-        for missing in self.path().ancestors().take_while(|path| path.symlink_metadata().is_err()) {
-            store
-                .execute("INSERT OR IGNORE INTO created VALUES (?)", [missing.to_string_lossy()])?;
-        }
-        Ok(())
+/// `None` if the passage is not there exactly once, and neither is its replacement.
+pub(crate) fn replace_passage(text: &str, before: &str, after: &str) -> Option<String> {
+    let is_done = text.contains(after) && (after.contains(before) || !text.contains(before));
+    if is_done {
+        return Some(text.to_owned());
     }
-
-    pub fn apply(&self, store: &Store) -> Result<(), Error> {
-        let path = self.path();
-        let file = files::read(path)?;
-        let is_ours = |path: &Path| {
-            store
-                .value::<u8>("SELECT 1 FROM created WHERE path = ?", [path.to_string_lossy()])
-                .map(|row| row.is_some())
-        };
-        match self.preview(file.as_deref())? {
-            Some(after) if !(after.is_empty() && is_ours(path)?) => {
-                if file.as_ref() != Some(&after) {
-                    files::write(path, &after)?;
-                }
-            }
-            _ => {
-                files::remove(path)?;
-                for folder in path.ancestors().skip(1) {
-                    if !is_ours(folder)?
-                        || (folder.exists() && std::fs::remove_dir(folder).is_err())
-                    {
-                        break;
-                    }
-                }
-            }
-        }
-        Ok(())
+    if before.is_empty() {
+        return Some(format!("{}\n\n{after}\n", text.trim_end()));
     }
-
-    /// Forgets what we created and is gone again, so that a later file there is not taken for ours.
-    pub fn forget_creations(&self, store: &Store) -> Result<(), Error> {
-        for gone in self.path().ancestors().take_while(|path| path.symlink_metadata().is_err()) {
-            store.execute("DELETE FROM created WHERE path = ?", [gone.to_string_lossy()])?;
+    let (head, tail) = text.split_once(before).filter(|(_, tail)| !tail.contains(before))?;
+    Some(match after {
+        "" if head.ends_with("\n\n") && tail.trim_start_matches(' ').starts_with("\n\n")
+            || tail.trim().is_empty() =>
+        {
+            format!("{}{tail}", head.trim_end())
         }
-        Ok(())
+        "" if head.ends_with('\n') => format!("{head}{}", tail.strip_prefix('\n').unwrap_or(tail)),
+        _ => format!("{head}{after}{tail}"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_added_passage_can_be_taken_out_again() {
+        let add = |text: &str, passage| replace_passage(text, "", passage).unwrap();
+        let both = add(&add("Start.\n", "One."), "Two.");
+        assert_eq!(add(&both, "One."), both);
+        assert_eq!(replace_passage(&both, "One.", "").unwrap(), "Start.\n\nTwo.\n");
+        assert_eq!(replace_passage(&both, "Two.", "").unwrap(), "Start.\n\nOne.\n");
+        assert_eq!(replace_passage("a b a", "a", "c"), None);
     }
 }

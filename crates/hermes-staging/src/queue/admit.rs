@@ -3,17 +3,29 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hermes_core::artifact::lesson::{Finding, Scope};
+use hermes_core::artifact::lesson::{Finding, Quote, Scope};
 use hermes_core::artifact::safety::{Hazard, check_installable};
 use hermes_core::evidence::check::Relation;
 use hermes_core::redact::redact;
 use hermes_core::text::{clean, headline};
 
-use crate::Places;
-use crate::queue::compare::{Claim, Comparison, claimed, compare};
-use crate::queue::record::{Basis, Record, Unwritten};
-use crate::queue::repeat::Repeat;
-use crate::{Catalog, Error, Existing, Origin, Queue, Status};
+use super::catalog::Catalog;
+use super::compare::{Claim, Comparison, claimed, compare};
+use super::record::{Opposition, Record, Source, Standing};
+use super::repeat::Repeat;
+use super::transaction::Transaction;
+use crate::{Existing, Origin, Status, same_project};
+
+/// What a run has found, and what it has learned no longer holds.
+#[derive(Debug, Clone)]
+pub struct Findings {
+    /// The run.
+    pub batch: Batch,
+    /// The lessons.
+    pub candidates: Vec<Candidate>,
+    /// The signatures of instructions that the person has taken back or written down.
+    pub void_signatures: Vec<String>,
+}
 
 /// A finding, with what a model said about how it bears on a known item.
 #[derive(Debug, Clone)]
@@ -36,7 +48,7 @@ pub struct Batch {
 /// What became of a finding.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Admission {
-    /// It is a new proposal, which waits until the queue is filled.
+    /// It is a new proposal.
     New(String),
     /// It added evidence to an undecided proposal.
     MoreEvidence(String),
@@ -53,29 +65,47 @@ fn make_safe(finding: &mut Finding) -> Result<(), Hazard> {
     check_installable(&format!("{}\n{}", finding.description, finding.body))
 }
 
-impl Queue<'_> {
-    /// Enters a finding. Call it inside the transaction that marks the finding's rounds.
-    pub fn admit(
-        &self,
-        catalog: &mut Catalog,
-        batch: &Batch,
-        candidate: Candidate,
-    ) -> Result<Admission, Error> {
-        let Candidate { mut finding, claim } = candidate;
-        if let Err(hazard) = make_safe(&mut finding) {
-            return Ok(Admission::Dropped(hazard.to_string()));
-        }
-        let mut record = self.new_record(&finding, batch)?;
-        let known = catalog.all(&Vec::from_iter(record.projects()));
-        let Comparison { same, contradicted } = compare(&record, claim.as_ref(), &known);
+/// Whether a quote is, or is a part of, one of these from the same round.
+fn is_among(quote: &Quote, others: &[Quote]) -> bool {
+    let overlaps =
+        |other: &Quote| other.text.contains(&quote.text) || quote.text.contains(&other.text);
+    others.iter().any(|other| other.place.round == quote.place.round && overlaps(other))
+}
 
-        let may_edit = match self.weigh_repeat(&same, &mut record)? {
-            Repeat::Settled(admission) => {
-                return match contradicted {
-                    Some(item) => self.note_conflict_of_repeat(item, admission),
-                    None => Ok(admission),
-                };
+impl Transaction<'_> {
+    pub(super) fn admit_all(&mut self, findings: Findings) {
+        findings.void_signatures.iter().for_each(|signature| self.withdraw(signature));
+        if findings.candidates.is_empty() {
+            return;
+        }
+        let mut catalog = Catalog::new(self);
+        for candidate in findings.candidates {
+            let title = candidate.finding.title.clone();
+            let admission = self.admit(&mut catalog, &findings.batch, candidate);
+            self.admissions.push((title, admission));
+        }
+    }
+
+    fn admit(&mut self, catalog: &mut Catalog, batch: &Batch, candidate: Candidate) -> Admission {
+        let Candidate { mut finding, mut claim } = candidate;
+        if let Err(hazard) = make_safe(&mut finding) {
+            return Admission::Dropped(hazard.to_string());
+        }
+        let mut record = self.new_record(&finding, batch);
+        if let Some(old) = self.found_by_a_model(&record) {
+            let is_cited =
+                |quote: &Quote| old.evidence.iter().any(|own| own.place.round == quote.place.round);
+            if record.evidence.iter().all(is_cited) {
+                return Admission::Dropped(format!("a model found it already, as {}", old.id));
             }
+            claim = catalog.proposal(&old.id).map(|item| (item, Relation::Same, None));
+        }
+        let known = catalog.all(self, &Vec::from_iter(record.projects()));
+        let Comparison { same, contradicted } =
+            compare(&record, claim.as_ref(), &known, &self.files);
+
+        let may_edit = match self.weigh_repeat(&same, &mut record) {
+            Repeat::Settled(admission) => return with_hint(admission, contradicted),
             Repeat::NeededElsewhere => false,
             Repeat::News => true,
         };
@@ -84,8 +114,11 @@ impl Queue<'_> {
         if let Some(item) =
             claimed(claim.as_ref(), Relation::Extends).or(namesake).filter(|_| may_edit)
         {
-            let replaces = claim.as_ref().and_then(|(_, _, replaces)| replaces.as_deref());
-            self.make_edit(item, replaces, &mut record)?;
+            self.make_edit(
+                item,
+                claim.as_ref().and_then(|(_, _, replaces)| replaces.as_deref()),
+                &mut record,
+            );
         }
         match contradicted {
             Some(item) if record.is_edit() => record.notes.push(format!(
@@ -93,22 +126,80 @@ impl Queue<'_> {
                 headline(&clean(&item.text), 80)
             )),
             Some(item) => {
-                if let Some(admission) = self.contradict(item, &mut record)? {
-                    return Ok(admission);
+                if claimed(claim.as_ref(), Relation::Conflicts).is_some() {
+                    record
+                        .oppositions
+                        .push(Opposition { own: record.lesson(), other: clean(item.body()) });
+                }
+                if let Some(dropped) = self.weigh_against(item, &record, catalog) {
+                    return dropped;
                 }
             }
             None => {}
         }
-        self.store.save(&record, Unwritten::Folder)?;
-        if let Basis::Conflict { proposal: Some(old), .. } = &record.relation
-            && self.store.record(old)?.status == Status::Superseded
-        {
-            catalog
-                .proposals
-                .retain(|item| !matches!(&item.origin, Origin::Proposal { id, .. } if id == old));
-        }
         catalog.proposals.push(Arc::new(Existing::of(&record)));
-        Ok(Admission::New(record.id))
+        let id = record.id.clone();
+        self.insert(record);
+        Admission::New(id)
+    }
+
+    /// A model's proposal that rests on the same words as an offline finding. A round can hold
+    /// several lessons, so sharing the round is not enough.
+    fn found_by_a_model(&self, record: &Record) -> Option<&Record> {
+        let rests_on_it = |old: &&Record| {
+            let in_its_rounds = record.evidence.iter().filter(|quote| {
+                old.evidence.iter().any(|own| own.place.round == quote.place.round)
+            });
+            let (shared, others): (Vec<_>, Vec<_>) =
+                in_its_rounds.partition(|quote| is_among(quote, &old.evidence));
+            !shared.is_empty() && shared.len() >= others.len()
+        };
+        let by_model = self.records().map(|(_, old)| old).filter(|old| old.source == Source::Model);
+        by_model.filter(|_| record.source == Source::Offline).find(rests_on_it)
+    }
+
+    /// Of two opposite proposals the later word stands; anything installed is the person's call.
+    fn weigh_against(
+        &mut self,
+        item: &Existing,
+        record: &Record,
+        catalog: &mut Catalog,
+    ) -> Option<Admission> {
+        let Origin::Proposal { id, .. } = &item.origin else { return None };
+        let at = self.position(id)?;
+        let old = self.get(at);
+        // One project's exception does not speak for other projects.
+        let overrules = |a: &Record, b: &Record| {
+            let was_seen_in = |project: &&str| {
+                a.projects().iter().any(|own| same_project(own, project, &self.files))
+            };
+            (a.scope == Scope::User && b.scope == Scope::User)
+                || b.projects().iter().all(was_seen_in)
+        };
+        let last_word = |record: &Record| {
+            record.last_seen().or((record.source == Source::Person).then_some(record.created))
+        };
+        let is_later = last_word(record) >= last_word(old);
+        if !is_later
+            && overrules(old, record)
+            && (old.standing.is_queued() || old.status() == Status::Approved)
+        {
+            return Some(Admission::Dropped(format!("the person later said otherwise, in {id}")));
+        }
+        let is_as_sure = record.standing.is_queued() || !old.standing.is_queued();
+        // Superseding a merged rule would lose its other lines.
+        if is_later
+            && is_as_sure
+            && old.standing.is_undecided()
+            && overrules(record, old)
+            && !old.has_several_rules()
+        {
+            let reason = format!("contradicted by {}", record.id);
+            self.update_unlogged(at).standing =
+                Standing::Superseded { by: Some(record.id.clone()), reason };
+            catalog.forget(id);
+        }
+        None
     }
 
     /// Whether an item is a skill of the same name, where the record's agents would find both.
@@ -118,18 +209,31 @@ impl Queue<'_> {
         record.is_skill()
             && path.ends_with(Path::new(&record.name).join("SKILL.md"))
             && project.is_none() == (record.scope == Scope::User)
-            && record.hosts.iter().any(|host| self.folders.loads(*host, path, project))
+            && record.hosts.iter().any(|host| self.files.loads(*host, path, project))
     }
 
-    /// Takes out the undecided proposal that rests on this signature alone, since the person has
-    /// taken it back or written it down. Gives its title.
-    pub fn withdraw(&self, signature: &str) -> Result<Option<String>, Error> {
-        let sql = "SELECT data FROM proposals
-                   WHERE status IN ('pending', 'waiting') AND data -> 'signatures' = json_array(?)";
-        let Some(record) = self.store.documents::<Record>(sql, [signature])?.pop() else {
-            return Ok(None);
+    /// Takes out the undecided proposal that rests on this signature alone.
+    fn withdraw(&mut self, signature: &str) {
+        let rests_on_it = |(_, record): &(usize, &Record)| {
+            record.standing.is_undecided() && record.signatures == [signature]
         };
-        let reason = "taken back, or written into a rules file".to_owned();
-        Ok(Some(self.supersede(record, reason)?.title))
+        let Some(at) = self.records().find(rests_on_it).map(|(at, _)| at) else { return };
+        let reason = "taken back, or written into a rules file";
+        self.update_unlogged(at).standing =
+            Standing::Superseded { by: None, reason: reason.into() };
+        self.admissions
+            .push((self.get(at).title.clone(), Admission::Dropped(format!("it was {reason}"))));
+    }
+}
+
+/// A repeat of an installed rule shows that another installed one is in its way.
+fn with_hint(admission: Admission, contradicted: Option<&Arc<Existing>>) -> Admission {
+    match (admission, contradicted.map(|item| &item.origin)) {
+        (Admission::Dropped(reason), Some(Origin::Proposal { id, status: Status::Approved })) => {
+            Admission::Dropped(format!(
+                "{reason}; {id} contradicts it, and `retire {id}` removes that"
+            ))
+        }
+        (admission, _) => admission,
     }
 }

@@ -1,21 +1,30 @@
-//! What is known already: our proposals, and the skills and rules on disk, ours or not.
+//! What exists already: our proposals, and the skills and rules on disk, ours or not.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hermes_core::artifact::outline::Outline;
 use hermes_core::artifact::skill::{Skill, is_upstream};
+use hermes_core::disk::Disk;
 use hermes_core::text::one_line;
-use hermes_core::text::stance::Stance;
+use hermes_core::text::stance::{REWORDED, Stance};
 use hermes_core::text::terms::Terms;
-use hermes_core::{artifact::rules, text};
 
-use crate::Places;
-use crate::install::project::same_project;
-use crate::queue::record::Record;
-use crate::{Error, HostFolders, Status, Store, files};
+use super::installed::Form;
+use super::transaction::Transaction;
+use crate::{InForce, Record, Status, same_project};
 
-/// Where a known item is.
+/// A long text has most common words in it somewhere, so it must also be about the same thing.
+const MIN_LIKENESS: f32 = 0.2;
+
+/// Below this, an item shares only a stray word with a topic, and is not worth a model's tokens.
+const MIN_CLOSENESS: f32 = 0.15;
+
+/// Holding all of a topic's words counts for a little, since a long item is never much like it.
+const COVERAGE_WEIGHT: f32 = 0.25;
+
+/// Where an item is.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Origin {
@@ -28,6 +37,13 @@ pub enum Origin {
 }
 
 impl Origin {
+    fn id(&self) -> Option<&str> {
+        match self {
+            Self::Proposal { id, .. } => Some(id),
+            Self::Rule(_) | Self::Skill { .. } => None,
+        }
+    }
+
     pub(crate) fn path(&self) -> Option<&Path> {
         match self {
             Self::Proposal { .. } => None,
@@ -51,55 +67,59 @@ pub struct Existing {
     pub(crate) stance: Stance,
     /// A skill's paragraphs, any of which may hold a short lesson.
     pub(crate) parts: Vec<Stance>,
+    /// For an installed lesson that was approved here.
+    pub(crate) in_force: Option<InForce>,
     /// The lines of a rule of ours that has several, as after a merge.
     lines: Vec<Stance>,
 }
 
 impl Existing {
     fn new(origin: Origin, text: String, project: Option<String>) -> Self {
-        let parts = match origin {
-            Origin::Skill { .. } => {
-                rules::entries(&text).iter().map(|entry| Stance::of(entry)).collect()
-            }
-            _ => Vec::new(),
-        };
+        let is_skill = matches!(origin, Origin::Skill { .. });
+        let entries = if is_skill { Outline::of(text.as_bytes()).entries } else { Vec::new() };
         Self {
             origin,
             stance: Stance::of(&text),
-            parts,
+            parts: entries.iter().map(|entry| Stance::of(&entry.text)).collect(),
             lines: Vec::new(),
             text,
             opinion: None,
             project,
             signatures: Vec::new(),
+            in_force: None,
         }
     }
 
-    pub(crate) fn of(record: &Record) -> Self {
-        let project = match &record.installed {
-            Some(installed) => installed.project.clone(),
-            None => record.proposed_project(),
-        };
+    pub(super) fn of(record: &Record) -> Self {
+        let project =
+            record.installation().map_or(record.proposed_project(), |own| own.project.clone());
         let lines = record.text.lines().filter(|_| record.has_several_rules());
         let rating = record.rating.map(|rating| format!("rated {rating}/5"));
-        let opinion =
-            rating.into_iter().chain(record.reason.clone()).collect::<Vec<_>>().join("; ");
+        let reason = record.reason().filter(|_| record.status() == Status::Rejected);
+        let opinion = rating.into_iter().chain(reason).collect::<Vec<_>>().join("; ");
         Self {
             opinion: Some(opinion).filter(|opinion| !opinion.is_empty()),
             lines: lines.map(Stance::of).collect(),
             signatures: record.signatures.clone(),
             ..Self::new(
-                Origin::Proposal { id: record.id.clone(), status: record.status },
+                Origin::Proposal { id: record.id.clone(), status: record.status() },
                 record.lesson(),
                 project,
             )
         }
     }
 
+    /// What it says, without a skill's name and description.
+    pub(super) fn body(&self) -> &str {
+        let after_heading =
+            self.text.split_once("\n\n").filter(|_| matches!(self.origin, Origin::Skill { .. }));
+        after_heading.map_or(&self.text, |(_, body)| body)
+    }
+
     /// Whether it holds in any of the projects.
-    pub(crate) fn applies_to(&self, projects: &[&str]) -> bool {
+    pub(crate) fn applies_to(&self, projects: &[&str], disk: &dyn Disk) -> bool {
         self.project.as_ref().is_none_or(|own| {
-            projects.is_empty() || projects.iter().any(|other| same_project(other, own))
+            projects.is_empty() || projects.iter().any(|other| same_project(other, own, disk))
         })
     }
 
@@ -123,118 +143,142 @@ impl Existing {
         same_routine
             || match self.origin {
                 Origin::Skill { .. } => {
-                    likeness >= 0.72 || self.parts.iter().any(|part| stance.is_said_by(part))
+                    likeness >= REWORDED || self.parts.iter().any(|part| stance.is_said_by(part))
                 }
-                // A long text has most common words in it somewhere.
-                _ => likeness >= 0.2 && stance.is_said_by(&self.stance),
+                _ => likeness >= MIN_LIKENESS && stance.is_said_by(&self.stance),
             }
     }
 }
 
-/// The known items, read once for a run.
-#[derive(Debug)]
-pub struct Catalog {
-    folders: HostFolders,
-    pub(crate) proposals: Vec<Arc<Existing>>,
+/// Something that a model is about to write a lesson on.
+#[derive(Debug, Clone)]
+pub struct Topic {
+    /// Ways of putting it.
+    pub texts: Vec<String>,
+    /// The projects that it came up in.
+    pub projects: Vec<String>,
+}
+
+/// The items to compare findings with. A project's files are read when it first needs them.
+pub(crate) struct Catalog {
+    pub(super) proposals: Vec<Arc<Existing>>,
     /// By project; `None` is the person's own.
-    installed: HashMap<Option<String>, Vec<Arc<Existing>>>,
+    in_files: HashMap<Option<String>, Vec<Arc<Existing>>>,
 }
 
 impl Catalog {
-    /// Files are read when a project first needs them.
-    pub fn new(folders: &HostFolders) -> Self {
-        Self { folders: folders.clone(), proposals: Vec::new(), installed: HashMap::new() }
+    pub fn new(now: &Transaction) -> Self {
+        let stands_for_itself = |record: &&Record| {
+            !matches!(record.status(), Status::Approved | Status::Merged | Status::Superseded)
+        };
+        let others =
+            now.records().map(|(_, record)| record).filter(stands_for_itself).map(Existing::of);
+        let installed = now.in_force().into_iter().map(|lesson| Existing {
+            in_force: Some(lesson.clone()),
+            ..Existing::of(&lesson.record)
+        });
+        Self {
+            proposals: installed.chain(others).map(Arc::new).collect(),
+            in_files: HashMap::new(),
+        }
     }
 
-    /// Reads the proposals again, since a person may have decided on some meanwhile.
-    pub fn refresh(&mut self, store: &Store) -> Result<(), Error> {
-        let records = store.records()?;
-        let live = records
-            .iter()
-            .filter(|record| !matches!(record.status, Status::Merged | Status::Superseded));
-        self.proposals = live.map(|record| Arc::new(Existing::of(record))).collect();
-        Ok(())
+    pub(super) fn proposal(&self, id: &str) -> Option<Arc<Existing>> {
+        self.proposals.iter().find(|item| item.origin.id() == Some(id)).cloned()
     }
 
-    pub(crate) fn all(&mut self, projects: &[&str]) -> Vec<Arc<Existing>> {
+    pub(super) fn forget(&mut self, id: &str) {
+        self.proposals.retain(|item| item.origin.id() != Some(id));
+    }
+
+    pub(super) fn all(&mut self, now: &Transaction, projects: &[&str]) -> Vec<Arc<Existing>> {
         let mut all = self.proposals.clone();
         for project in projects.iter().copied().map(Some).chain([None]) {
-            let read = || read_installed(&self.folders, project);
+            let items = self.in_files.entry(project.map(str::to_owned));
             all.extend(
-                self.installed
-                    .entry(project.map(str::to_owned))
-                    .or_insert_with(read)
-                    .iter()
-                    .cloned(),
+                items.or_insert_with(|| read_files(now, project, &self.proposals)).iter().cloned(),
             );
         }
         all
     }
 
-    /// The items that are closest to any of the texts, closest first.
+    /// The items that are closest to a topic, closest first.
     pub fn nearest(
         &mut self,
-        texts: &[String],
-        projects: &[&str],
+        now: &Transaction,
+        topic: &Topic,
         count: usize,
     ) -> Vec<Arc<Existing>> {
-        let wanted: Vec<Terms> = texts.iter().map(|text| Terms::of(text)).collect();
-        let closeness = |known: &Existing| {
+        let projects = Vec::from_iter(topic.projects.iter().map(String::as_str));
+        let wanted: Vec<Terms> = topic.texts.iter().map(|text| Terms::of(text)).collect();
+        let closeness = |item: &Existing| {
             let to = |terms: &Terms| {
-                let whole = terms.likeness(&known.stance.terms)
-                    + terms.covered_by(&known.stance.terms) / 4.0;
-                known.parts.iter().map(|part| terms.likeness(&part.terms)).fold(whole, f32::max)
+                let whole = terms.likeness(&item.stance.terms)
+                    + terms.covered_by(&item.stance.terms) * COVERAGE_WEIGHT;
+                item.parts.iter().map(|part| terms.likeness(&part.terms)).fold(whole, f32::max)
             };
             wanted.iter().map(to).fold(0.0, f32::max)
         };
-        let foreign = |known: &Existing| {
-            matches!(known.origin, Origin::Proposal { status: Status::Approved, .. })
-                && !known.applies_to(projects)
-        };
-        let mut scored: Vec<_> = self
-            .all(projects)
-            .into_iter()
-            .filter(|k| !foreign(k))
-            .map(|k| (closeness(&k), k))
-            .collect();
-        scored.retain(|(closeness, _)| *closeness >= 0.15);
+        let mut items = self.all(now, &projects);
+        items.retain(|item| item.in_force.is_none() || item.applies_to(&projects, &now.files));
+        let mut scored = Vec::from_iter(items.into_iter().map(|item| (closeness(&item), item)));
+        scored.retain(|(closeness, _)| *closeness >= MIN_CLOSENESS);
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut seen = std::collections::HashSet::new();
-        scored.retain(|(_, known)| seen.insert(text::fingerprint(&[&one_line(&known.text)])));
-        scored.into_iter().take(count).map(|(_, known)| known).collect()
+        let mut seen = HashSet::new();
+        scored.retain(|(_, item)| seen.insert(one_line(&item.text)));
+        scored.into_iter().take(count).map(|(_, item)| item).collect()
     }
 }
 
-fn read_installed(folders: &HostFolders, project: Option<&str>) -> Vec<Arc<Existing>> {
+/// The rules and skills in a project's files. A rule that is among `proposals` is left out.
+fn read_files(
+    now: &Transaction,
+    project: Option<&str>,
+    proposals: &[Arc<Existing>],
+) -> Vec<Arc<Existing>> {
     let root = project.map(Path::new);
     if root.is_some_and(|root| !root.is_absolute()) {
         return Vec::new();
     }
-    let lossy = |path: &Path| {
-        files::read_text(path).or_else(|_| {
-            std::fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-        })
+    let (mut items, copies, project) = (Vec::new(), now.copies(root), project.map(str::to_owned));
+    let in_force: HashSet<&str> = proposals
+        .iter()
+        .filter(|item| item.in_force.is_some())
+        .filter_map(|item| item.origin.id())
+        .collect();
+    let is_ours = |copy: &&super::installed::Copy| {
+        copy.form == Form::Rule
+            && in_force.contains(&*copy.id)
+            && now.by_id(&copy.id).is_some_and(|own| now.is_installed_at(own, root))
     };
-    let mut known = Vec::new();
-    for path in folders.rule_files(root) {
-        for entry in rules::entries(&lossy(&path).unwrap_or_default()) {
-            known.push(Existing::new(
+    let ours: HashSet<&str> = copies.iter().filter(is_ours).map(|copy| &*copy.text).collect();
+    for path in
+        now.files.distinct([now.files.rule_files(root), now.files.loaded_by_any(root)].concat())
+    {
+        let Some(file) = now.files.file(&path) else { continue };
+        for entry in file.outline().entries.iter().filter(|entry| !ours.contains(&*entry.text)) {
+            items.push(Existing::new(
                 Origin::Rule(path.clone()),
-                entry,
-                project.map(str::to_owned),
+                entry.text.clone(),
+                project.clone(),
             ));
         }
     }
-    for path in folders.skill_files(root) {
-        let Ok(file) = lossy(&path) else { continue };
+    for path in now.files.skill_files(root) {
+        let Ok(file) = now.files.lossy_text(&path) else { continue };
         let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let skill = Skill::read(&file, &folder);
         let text = format!("{}: {}\n\n{}", skill.name, skill.description, skill.body);
-        known.push(Existing::new(
+        let own = copies.iter().find(|copy| copy.path == path && copy.form == Form::Skill);
+        let lesson =
+            own.and_then(|copy| proposals.iter().find(|item| item.origin.id() == Some(&copy.id)));
+        let item = Existing::new(
             Origin::Skill { editable: !is_upstream(&file), path },
             text,
-            project.map(str::to_owned),
-        ));
+            project.clone(),
+        );
+        items
+            .push(Existing { in_force: lesson.and_then(|lesson| lesson.in_force.clone()), ..item });
     }
-    known.into_iter().map(Arc::new).collect()
+    items.into_iter().map(Arc::new).collect()
 }

@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::queue::edit::plain;
-use crate::queue::record::{Basis, Record};
-use crate::{Approval, Queue};
+use super::record::{Record, Standing};
+use super::transaction::Transaction;
+use crate::Approval;
 
 /// Where a proposal stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -21,7 +21,7 @@ use crate::{Approval, Queue};
 pub enum Status {
     /// Staged for review.
     Pending,
-    /// Staged, but the file that it edits or contradicts has changed since.
+    /// Staged, but the skill that it edits has changed since.
     Stale,
     /// Kept until the queue has room.
     Waiting,
@@ -37,6 +37,8 @@ pub enum Status {
     Superseded,
     /// Installed, then removed.
     Retired,
+    /// Not sure enough to be put before the person, until it recurs.
+    Held,
 }
 
 impl Status {
@@ -46,7 +48,7 @@ impl Status {
     }
 
     pub(crate) fn is_undecided(self) -> bool {
-        matches!(self, Self::Pending | Self::Waiting)
+        matches!(self, Self::Pending | Self::Waiting | Self::Held)
     }
 }
 
@@ -82,8 +84,10 @@ pub struct Proposal {
     pub text: String,
     /// For an edit to an installed skill, the change as a unified diff.
     pub diff: Option<String>,
-    /// What it contradicts.
+    /// The first of `conflicts`.
     pub conflict: Option<Conflict>,
+    /// What it contradicts, in the files as they are now and among earlier proposals.
+    pub conflicts: Vec<Conflict>,
     /// The files that approval writes, or wrote.
     pub targets: Vec<PathBuf>,
     /// An estimate of the tokens that it adds to every request.
@@ -92,9 +96,9 @@ pub struct Proposal {
     pub warnings: Vec<String>,
     /// From 1 to 5.
     pub rating: Option<u8>,
-    /// Why it was rejected or superseded.
+    /// Why it was rejected, superseded or held.
     pub reason: Option<String>,
-    /// What it rests on, oldest first.
+    /// What it rests on, oldest first. A lesson that the person added has none.
     pub evidence: Vec<Evidence>,
 }
 
@@ -106,6 +110,12 @@ pub struct Conflict {
     pub text: String,
     /// The file that has it; `None` for an earlier proposal.
     pub path: Option<PathBuf>,
+    /// The id of the lesson or proposal; `None` for a text of the person's own.
+    pub lesson: Option<String>,
+    /// For a line of the person's own, what approving with `replace` would remove.
+    pub diff: Option<String>,
+    /// Whether approval, with the choices given, removes it.
+    pub is_replaced: bool,
 }
 
 /// A redacted quote that code found in a conversation.
@@ -139,63 +149,107 @@ impl Evidence {
     }
 }
 
-impl Queue<'_> {
-    /// A proposal as it would be approved with these choices.
-    pub fn view(&self, record: &Record, approval: &Approval) -> Proposal {
-        let staged = record.status == Status::Pending;
-        let mut record = record.clone();
-        let mut notes = if approval.scope.is_none() { record.notes.clone() } else { Vec::new() };
-        let mut targets =
-            record.installed.as_ref().map(|installed| installed.paths()).unwrap_or_default();
-        if record.status.is_undecided() {
-            match self.read_text(&mut record).and_then(|()| self.plan(&record, approval)) {
-                Ok(plan) => {
-                    targets = plan.installation.paths();
-                    notes.extend(plan.notes);
+impl Transaction<'_> {
+    /// Shows what approval would do by doing it, in this transaction, which is then dropped.
+    pub fn view(mut self, record: &Record, approval: &Approval) -> Proposal {
+        let mut proposal = self.as_stored(record, approval);
+        if let Some(at) = self.position(&record.id).filter(|_| record.standing.is_undecided()) {
+            let (before, earlier) = (self.clone(), self.earlier_opposites(record));
+            match self.approve_one(at, approval) {
+                Ok(approved) => {
+                    (proposal.hosts, proposal.targets, proposal.conflicts) =
+                        (approved.hosts, approved.files, approved.conflicts);
+                    proposal.warnings.extend(approved.notes);
                 }
-                Err(error) => notes.push(format!("{error}. {}", error.hint())),
+                Err(error) => {
+                    let site = before.site_for(record, approval).unwrap_or_default();
+                    let clashes =
+                        before.clashes(record, &before.neighbours(record, site.as_deref()));
+                    proposal.conflicts =
+                        clashes.iter().map(|clash| clash.as_conflict(false)).collect();
+                    proposal.warnings.push(format!("{error}. {}", error.hint()));
+                }
+            }
+            proposal.conflicts.extend(earlier);
+            proposal.conflict = proposal.conflicts.first().cloned();
+        } else if let Some(located) = record.installation().and_then(|_| self.locate(record)) {
+            proposal.targets = located.files();
+            if let Some(copy) =
+                located.copies.iter().find(|copy| self.is_edited(record, copy, &located))
+            {
+                let mut edited = record.clone();
+                edited.take_edit(format!("{}\n", hermes_core::text::clean(&copy.text).trim_end()));
+                (proposal.title, proposal.text) = (edited.title, edited.text);
             }
         }
-        let risks = warnings(&record.lesson()).into_iter().map(|risk| format!("This {risk}."));
-        let (diff, conflict) = match &record.relation {
-            Basis::New => (None, None),
-            Basis::Edit { path, base } => {
-                let (name, base) = (path.to_string_lossy(), plain(base));
-                let diff = similar::TextDiff::from_lines(&base, &record.text);
-                (Some(diff.unified_diff().header(&name, &name).to_string()), None)
-            }
-            Basis::Conflict { text, path, .. } => {
-                (None, Some(Conflict { text: text.clone(), path: path.clone() }))
-            }
+        proposal
+    }
+
+    /// The proposals that it superseded, and earlier pending ones that it would stand against.
+    fn earlier_opposites(&self, record: &Record) -> Vec<Conflict> {
+        let shares_a_place = |other: &Record| {
+            let projects = record.proposed_project().zip(other.proposed_project());
+            projects.is_none_or(|(own, theirs)| crate::same_project(&own, &theirs, &self.files))
         };
+        let is_opposite = |other: &&Record| match &other.standing {
+            Standing::Superseded { by: Some(by), .. } => {
+                *by == record.id && self.contradicts(record, other)
+            }
+            Standing::Pending => {
+                other.sequence < record.sequence
+                    && shares_a_place(other)
+                    && self.contradicts(record, other)
+            }
+            _ => false,
+        };
+        let conflict = |other: &Record| Conflict {
+            text: other.lesson(),
+            path: None,
+            lesson: Some(other.id.clone()),
+            diff: None,
+            is_replaced: false,
+        };
+        self.records().map(|(_, other)| other).filter(is_opposite).map(conflict).collect()
+    }
+
+    fn as_stored(&self, record: &Record, approval: &Approval) -> Proposal {
+        let is_stale = record.standing == Standing::Pending && self.stale_target(record).is_some();
+        let risks = warnings(&record.lesson()).into_iter().map(|risk| format!("This {risk}."));
+        let notes = record
+            .notes
+            .iter()
+            .filter(|_| approval.scope.is_none() && record.standing.is_undecided());
+        let diff = record.edits.as_ref().map(|skill| {
+            let name = skill.path.to_string_lossy();
+            similar::TextDiff::from_lines(&skill.base, &record.text)
+                .unified_diff()
+                .header(&name, &name)
+                .to_string()
+        });
         let mut evidence: Vec<Evidence> = record.evidence.iter().map(Evidence::of).collect();
         evidence.sort_by_key(|quote| quote.time);
-        let installed = record.installed.as_ref();
+        let installation = record.installation();
         Proposal {
-            status: if staged && record.changed_target().is_some() {
-                Status::Stale
-            } else {
-                record.status
-            },
-            path: self.text_path(&record),
-            scope: installed
-                .map_or(approval.scope.unwrap_or(record.scope), |installed| installed.scope),
-            hosts: installed
-                .map_or_else(|| approval.hosts_for(&record), |installed| installed.hosts.clone()),
-            project: record.project.as_ref().map(PathBuf::from),
-            tokens: record.prompt_tokens(),
-            warnings: risks.chain(notes).collect(),
-            diff,
-            conflict,
-            targets,
-            evidence,
-            id: record.id,
+            id: record.id.clone(),
             kind: record.kind,
-            title: record.title,
-            batch: record.batch,
-            text: record.text,
+            title: record.title.clone(),
+            status: if is_stale { Status::Stale } else { record.status() },
+            path: record.text_path(&self.state.staging),
+            batch: record.batch.clone(),
+            scope: installation.map_or(approval.scope.unwrap_or(record.scope), |own| own.scope),
+            hosts: installation
+                .map_or_else(|| self.hosts_for(record, approval), |own| own.hosts.clone()),
+            project: record.project.as_ref().map(PathBuf::from),
+            text: record.text.clone(),
+            diff,
+            conflict: None,
+            conflicts: Vec::new(),
+            targets: installation.map(|own| own.files.clone()).unwrap_or_default(),
+            tokens: record.prompt_tokens(),
+            warnings: risks.chain(notes.cloned()).collect(),
             rating: record.rating,
-            reason: record.reason,
+            reason: record.reason(),
+            evidence,
         }
     }
 }

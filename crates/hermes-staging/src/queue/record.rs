@@ -1,33 +1,35 @@
-//! A proposal as the database holds it.
+//! A proposal as it is stored.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
 use hermes_core::artifact::lesson::{Kind, Quote, Scope, Speaker};
 use hermes_core::artifact::rules;
 use hermes_core::artifact::skill::Skill;
 use hermes_core::conversation::round::Millis;
-use hermes_core::text::terms::Terms;
-use hermes_core::text::{clean, headline, one_line};
-use rusqlite::params;
+use hermes_core::disk::Disk;
+use hermes_core::text::{clean, estimate_tokens, headline, one_line};
 use serde::{Deserialize, Serialize};
 
-use crate::install::change::Change;
-use crate::install::project::same_project;
-use crate::{Error, Status, Store};
+use crate::{Status, same_project};
 
+/// More evidence than this convinces nobody further, and only grows the database.
 const MAX_QUOTES: usize = 200;
+
+pub(crate) const TITLE_CHARS: usize = 100;
 
 /// A stored proposal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "`Proposal` documents the fields that it shares")]
 pub struct Record {
     pub id: String,
+    /// Its position among all proposals, which decides between equally strong ones.
+    pub(crate) sequence: u32,
     pub kind: Kind,
     pub title: String,
     pub name: String,
-    pub status: Status,
+    pub(crate) standing: Standing,
     pub scope: Scope,
     pub hosts: Vec<Host>,
     pub host_bound: bool,
@@ -35,80 +37,154 @@ pub struct Record {
     /// `<date>/<batch>`.
     pub batch: String,
     pub created: Millis,
-    /// Whether a model found it, so that only a model can tell a repeat for sure.
-    pub by_model: bool,
+    pub source: Source,
     /// The Markdown file's text when it was last read.
     pub text: String,
     pub evidence: Vec<Quote>,
     pub signatures: Vec<String>,
     pub command: Option<String>,
     pub notes: Vec<String>,
-    pub(crate) relation: Basis,
+    /// If the text is a new version of an installed skill.
+    pub(crate) edits: Option<EditedSkill>,
+    /// Contradictions that a model saw, which code might not.
+    pub(crate) oppositions: Vec<Opposition>,
     pub rating: Option<u8>,
-    pub reason: Option<String>,
-    pub installed: Option<Installation>,
 }
 
+/// Where a proposal's text came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// The offline analysis.
+    Offline,
+    /// A model, so that only a model can tell a repeat for sure.
+    Model,
+    /// The person, with `add`.
+    Person,
+    /// A file in which someone else installed it.
+    File,
+}
+
+/// Where a proposal stands, with what belongs to that.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Basis {
-    New,
-    /// The text is a new version of the skill at `path`, which then was `base`.
-    Edit {
-        path: PathBuf,
-        base: String,
-    },
-    /// It contradicts a text in a file, or an earlier proposal.
-    Conflict {
-        text: String,
-        path: Option<PathBuf>,
-        proposal: Option<String>,
-    },
+#[serde(tag = "status", rename_all = "snake_case")]
+pub(crate) enum Standing {
+    Pending,
+    Waiting,
+    Held { reason: String },
+    Approved(Installation),
+    Rejected { reason: Option<String> },
+    Dismissed,
+    Merged { into: Option<String> },
+    Superseded { by: Option<String>, reason: String },
+    Retired(Installation),
 }
 
-/// Where and when a lesson was installed.
+impl Standing {
+    /// Whether it competes for a place in the queue.
+    pub fn is_queued(&self) -> bool {
+        matches!(self, Self::Pending | Self::Waiting)
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.is_queued() || matches!(self, Self::Held { .. })
+    }
+}
+
+/// The skill at `path`, which was `base` when the edit was proposed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct EditedSkill {
+    pub path: PathBuf,
+    pub base: String,
+}
+
+/// A model's word that `own` and `other` cannot both hold. It counts while both are still said.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Opposition {
+    pub own: String,
+    pub other: String,
+}
+
+/// When and where a lesson was approved. That is where to look for it; the files say if it is there.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Installation {
     /// When it was approved.
     pub time: Millis,
     /// For whom.
     pub scope: Scope,
-    /// The project's folder; `None` at user scope.
+    /// The project's main checkout; `None` at user scope.
     pub project: Option<String>,
     /// For which agents.
     pub hosts: Vec<Host>,
-    pub(crate) changes: Vec<Change>,
+    /// The checkout or worktree that was written to.
+    pub(crate) checkout: Option<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
+    /// The agents that got it later, and when.
+    pub(crate) added: Vec<(Host, Millis)>,
 }
 
 impl Installation {
     /// Whether the lesson is loaded in a project. A round without one may have been anywhere.
-    pub fn holds_in(&self, project: Option<&str>) -> bool {
-        self.project.as_deref().zip(project).is_none_or(|(own, other)| same_project(own, other))
+    pub fn holds_in(&self, project: Option<&str>, disk: &dyn Disk) -> bool {
+        self.project
+            .as_deref()
+            .zip(project)
+            .is_none_or(|(own, other)| same_project(own, other, disk))
     }
 
-    /// The files that hold the lesson.
-    pub fn paths(&self) -> Vec<PathBuf> {
-        self.changes.iter().map(|change| change.path().to_owned()).collect()
+    /// Since when an agent has had the lesson.
+    pub fn since(&self, host: Host) -> Millis {
+        self.added.iter().find(|(added, _)| *added == host).map_or(self.time, |(_, time)| *time)
     }
-}
-
-/// What a proposal's folder still lacks.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Unwritten {
-    /// To be there, or to be gone, as the status says.
-    Folder = 1,
-    /// Also the record's text in place of the file's.
-    Text = 2,
 }
 
 impl Record {
+    /// Where it stands.
+    pub fn status(&self) -> Status {
+        match self.standing {
+            Standing::Pending => Status::Pending,
+            Standing::Waiting => Status::Waiting,
+            Standing::Held { .. } => Status::Held,
+            Standing::Approved(_) => Status::Approved,
+            Standing::Rejected { .. } => Status::Rejected,
+            Standing::Dismissed => Status::Dismissed,
+            Standing::Merged { .. } => Status::Merged,
+            Standing::Superseded { .. } => Status::Superseded,
+            Standing::Retired(_) => Status::Retired,
+        }
+    }
+
+    pub(crate) fn reason(&self) -> Option<String> {
+        match &self.standing {
+            Standing::Rejected { reason } => reason.clone(),
+            Standing::Held { reason } | Standing::Superseded { reason, .. } => Some(reason.clone()),
+            _ => None,
+        }
+    }
+
+    /// Where it is installed, or was until it was retired.
+    pub(crate) fn installation(&self) -> Option<&Installation> {
+        match &self.standing {
+            Standing::Approved(installation) | Standing::Retired(installation) => {
+                Some(installation)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether its text is a `SKILL.md`.
     pub fn is_skill(&self) -> bool {
         self.kind.is_skill() || self.is_edit()
     }
 
     pub(crate) fn is_edit(&self) -> bool {
-        matches!(self.relation, Basis::Edit { .. })
+        self.edits.is_some()
+    }
+
+    /// Its Markdown file in the staging folder.
+    pub(crate) fn text_path(&self, staging: &Path) -> PathBuf {
+        let batch = self.batch.split('/').fold(staging.to_owned(), |path, part| path.join(part));
+        batch.join(&self.name).join(if self.is_skill() { "SKILL.md" } else { "RULE.md" })
     }
 
     /// Whether it is a rule of several lines, as after a merge.
@@ -126,25 +202,30 @@ impl Record {
         self.evidence.iter().filter_map(|quote| quote.place.project.as_deref()).collect()
     }
 
-    /// What it adds to every request: a rule's text, or a new skill's name and description.
+    /// What it adds to every request: a rule with its id, or a new skill's name and description.
     pub fn prompt_tokens(&self) -> u64 {
         let tokens = |text: &str| {
             let skill = Skill::read(text, &self.name);
-            hermes_core::text::estimate_tokens(&format!("{}: {}", skill.name, skill.description))
+            estimate_tokens(&format!("{}: {}", skill.name, skill.description))
         };
-        match &self.relation {
-            Basis::Edit { base, .. } => tokens(&self.text).saturating_sub(tokens(base)),
-            _ if self.is_skill() => tokens(&self.text),
-            _ => hermes_core::text::estimate_tokens(&self.text),
+        match &self.edits {
+            Some(skill) => tokens(&self.text).saturating_sub(tokens(&skill.base)),
+            None if self.is_skill() => tokens(&self.text),
+            None => estimate_tokens(&rules::item(&self.id, &self.text, "\n")),
         }
+    }
+
+    /// For an edit, the passage that it replaces, which may be empty, and the new one.
+    pub(crate) fn passages(&self) -> Option<(String, String)> {
+        Some(changed_lines(&self.edits.as_ref()?.base, &self.text))
     }
 
     /// What the lesson says, without front matter or the skill that it edits.
     pub fn lesson(&self) -> String {
-        match &self.relation {
-            Basis::Edit { base, .. } => changed_lines(base, &self.text).1,
-            _ if self.is_skill() => Skill::read(&self.text, &self.name).body,
-            _ => self.text.trim().to_owned(),
+        match self.passages() {
+            Some((_, new)) => new,
+            None if self.is_skill() => Skill::read(&self.text, &self.name).body,
+            None => self.text.trim().to_owned(),
         }
     }
 
@@ -158,25 +239,12 @@ impl Record {
         self.text = text;
         let after = gist(self);
         if after != before && !after.is_empty() {
-            self.title = headline(&clean(&after), 100);
+            self.title = headline(&clean(&after), TITLE_CHARS);
         }
     }
 
-    /// Whether it is installed, and the person has not since deleted it by hand.
-    pub(crate) fn is_in_force(&self) -> bool {
-        let is_there = |change: &Change| match change {
-            Change::File { path, .. } => path.exists(),
-            Change::Rule { path, text, .. } => {
-                let entries = rules::block_entries(&std::fs::read(path).unwrap_or_default());
-                entries.iter().any(|entry| Terms::of(entry).likeness(&Terms::of(text)) >= 0.6)
-            }
-        };
-        let changes = self.installed.as_ref().map_or(&[][..], |installed| &installed.changes);
-        self.status == Status::Approved && (changes.is_empty() || changes.iter().any(is_there))
-    }
-
-    /// Greater for stronger evidence.
-    pub(crate) fn strength(&self) -> (usize, usize, usize) {
+    /// Greater for stronger evidence. What the person asked for in so many words comes first.
+    pub(crate) fn strength(&self) -> (bool, usize, usize, usize) {
         let sessions: BTreeSet<_> =
             self.evidence.iter().map(|quote| &quote.place.session).collect();
         let rounds = |by_person: bool| {
@@ -184,7 +252,7 @@ impl Record {
                 self.evidence.iter().filter(|quote| !by_person || quote.speaker == Speaker::User);
             quotes.map(|quote| &quote.place.round).collect::<BTreeSet<_>>().len()
         };
-        (sessions.len(), rounds(true), rounds(false))
+        (self.source == Source::Person, sessions.len(), rounds(true), rounds(false))
     }
 
     /// The time of the latest evidence.
@@ -214,9 +282,9 @@ impl Record {
 }
 
 /// The lines of `before` and of `after` between what they start and end with alike.
-pub(crate) fn changed_lines(before: &str, after: &str) -> (String, String) {
-    let before: Vec<&str> = before.trim_start_matches('\u{feff}').lines().collect();
-    let after: Vec<&str> = after.trim_start_matches('\u{feff}').lines().collect();
+fn changed_lines(before: &str, after: &str) -> (String, String) {
+    let before: Vec<&str> = before.lines().collect();
+    let after: Vec<&str> = after.lines().collect();
     let start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
     let end = before[start..]
         .iter()
@@ -226,47 +294,4 @@ pub(crate) fn changed_lines(before: &str, after: &str) -> (String, String) {
         .count();
     let middle = |lines: &[&str]| lines[start..lines.len() - end].join("\n").trim().to_owned();
     (middle(&before), middle(&after))
-}
-
-impl Store {
-    /// Every proposal, oldest first.
-    pub fn records(&self) -> Result<Vec<Record>, Error> {
-        self.documents("SELECT data FROM proposals ORDER BY rowid", [])
-    }
-
-    /// The proposals with a status, oldest first.
-    pub fn records_with(&self, status: Status) -> Result<Vec<Record>, Error> {
-        self.documents(
-            "SELECT data FROM proposals WHERE status = ? ORDER BY rowid",
-            [status.to_string()],
-        )
-    }
-
-    /// The proposal with an id, or with the only id that starts that way.
-    pub fn record(&self, id: &str) -> Result<Record, Error> {
-        let sql =
-            "SELECT data FROM proposals WHERE ?1 != '' AND substr(id, 1, length(?1)) = ?1 LIMIT 2";
-        let mut found: Vec<Record> = self.documents(sql, [id])?;
-        match (found.pop(), found.is_empty()) {
-            // A short prefix is more likely a list position, typed by mistake, than an id.
-            (Some(record), true) if id.len() >= 4 => Ok(record),
-            (Some(_), false) if id.len() >= 4 => Err(Error::Ambiguous(id.to_owned())),
-            _ => Err(Error::NotFound(id.to_owned())),
-        }
-    }
-
-    pub(crate) fn save(&self, record: &Record, owed: Unwritten) -> Result<(), Error> {
-        let sql = "INSERT INTO proposals VALUES (?1, ?2, ?3, ?4)
-                   ON CONFLICT (id) DO UPDATE SET status = ?2, owed = max(owed, ?3), data = ?4";
-        self.execute(
-            sql,
-            params![
-                record.id,
-                record.status.to_string(),
-                owed as u8,
-                serde_json::to_string(record)?
-            ],
-        )?;
-        Ok(())
-    }
 }

@@ -1,16 +1,15 @@
-//! What becomes of a finding that says what something known says already.
+//! What becomes of a finding that says what something else says already.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use hermes_core::Host;
 use hermes_core::artifact::lesson::{Quote, Speaker};
-use hermes_core::text::{clean, one_line};
+use hermes_core::disk::Disk;
 
-use crate::Places;
-use crate::queue::record::{Installation, Record, Unwritten};
-use crate::{Admission, Error, Existing, Origin, Queue, Status, files};
+use super::record::{Record, Standing};
+use super::transaction::Transaction;
+use crate::{Admission, Existing, InForce, Origin};
 
 /// Whether a finding that repeats something is still worth proposing.
 pub(crate) enum Repeat {
@@ -24,130 +23,119 @@ pub(crate) enum Repeat {
 
 /// A place where the lesson is installed.
 enum Holder<'a> {
-    /// With the agents that load it.
-    Ours(Box<Record>, Installation, Vec<Host>),
+    Ours(&'a InForce),
     Theirs(&'a Existing, &'a Path),
 }
 
 impl Holder<'_> {
-    fn holds_in(&self, quote: &Quote) -> bool {
+    fn holds_in(&self, quote: &Quote, disk: &dyn Disk) -> bool {
         let project = quote.place.project.as_deref();
         match self {
-            Self::Ours(_, installed, _) => installed.holds_in(project),
-            Self::Theirs(item, _) => item.applies_to(project.as_slice()),
+            Self::Ours(lesson) => lesson.installation.holds_in(project, disk),
+            Self::Theirs(item, _) => item.applies_to(project.as_slice(), disk),
         }
     }
 
-    fn answers(&self, quote: &Quote) -> bool {
-        let Self::Ours(old, _, readers) = self else { return self.holds_in(quote) };
+    fn answers(&self, quote: &Quote, disk: &dyn Disk) -> bool {
+        let Self::Ours(InForce { record, installation, .. }) = self else {
+            return self.holds_in(quote, disk);
+        };
         // The person chose where it goes with this evidence before them.
-        let weighed = old.evidence.iter().any(|seen| seen.place.round == quote.place.round);
-        weighed || (self.holds_in(quote) && (old.host_bound || readers.contains(&quote.place.host)))
+        let weighed = record.evidence.iter().any(|seen| seen.place.round == quote.place.round);
+        let reaches = record.host_bound || installation.hosts.contains(&quote.place.host);
+        weighed || (self.holds_in(quote, disk) && reaches)
     }
 }
 
-impl Queue<'_> {
+impl Transaction<'_> {
     /// Weighs a new record against the items that say the same, and fits it to what they leave open.
-    pub(crate) fn weigh_repeat(
-        &self,
-        same: &[&Arc<Existing>],
-        new: &mut Record,
-    ) -> Result<Repeat, Error> {
+    pub(super) fn weigh_repeat(&mut self, same: &[&Arc<Existing>], new: &mut Record) -> Repeat {
         let (mut holders, mut proposals) = (Vec::new(), Vec::new());
         for item in same {
-            match (self.record_behind(item)?, item.origin.path()) {
-                (Some(old), _) => match old.installed.clone().filter(|_| old.is_in_force()) {
-                    Some(installed) => {
-                        let readers = self.folders.readers(&installed);
-                        holders.push(Holder::Ours(Box::new(old), installed, readers));
-                    }
-                    None => proposals.push(old),
-                },
-                (None, Some(path)) => holders.push(Holder::Theirs(item, path)),
-                (None, None) => {}
+            match (&item.in_force, &item.origin) {
+                (Some(lesson), _) => holders.push(Holder::Ours(lesson)),
+                (None, Origin::Proposal { id, .. }) => proposals.extend(self.position(id)),
+                (None, origin) => {
+                    holders.extend(origin.path().map(|path| Holder::Theirs(item, path)))
+                }
             }
         }
         if let Some(first) = holders.first() {
-            let open = self.record_repeats(&holders, &new.evidence)?;
+            let open = self.record_repeats(&holders, &new.evidence);
             if open.is_empty() {
-                let reason = self.already_known(first, &holders, new);
-                return Ok(Repeat::Settled(Admission::Dropped(reason)));
+                return Repeat::Settled(Admission::Dropped(
+                    self.already_known(first, &holders, new),
+                ));
             }
-            fit_to_gap(new, &holders, open);
+            self.fit_to_gap(new, &holders, open);
         }
-        for mut old in proposals {
-            let admission = match old.status {
-                Status::Pending | Status::Waiting => {
+        for at in proposals {
+            let mut old = self.get(at).clone();
+            let admission = match &old.standing {
+                Standing::Pending | Standing::Waiting | Standing::Held { .. } => {
                     old.add_signatures(&new.signatures);
                     let added = old.add_evidence(&new.evidence);
-                    old.fit_to_evidence();
-                    self.store.save(&old, Unwritten::Folder)?;
-                    match added.is_empty() {
-                        true => Admission::Nothing,
-                        false => Admission::MoreEvidence(old.id),
+                    if new.standing.is_queued() && !old.standing.is_queued() {
+                        old.standing = Standing::Waiting;
                     }
+                    self.fit_to_evidence(&mut old);
+                    let admission = if added.is_empty() {
+                        Admission::Nothing
+                    } else {
+                        Admission::MoreEvidence(old.id.clone())
+                    };
+                    *self.update_unlogged(at) = old;
+                    admission
                 }
-                Status::Approved | Status::Merged | Status::Superseded => continue,
+                Standing::Approved(_) | Standing::Merged { .. } | Standing::Superseded { .. } => {
+                    continue;
+                }
                 // Retiring a copy that had become needless says nothing against the lesson.
-                Status::Retired if !holders.is_empty() && !was_installed_for(&old, new) => continue,
-                status => Admission::Dropped(format!("{status} before, as {}", old.id)),
-            };
-            return Ok(Repeat::Settled(admission));
-        }
-        Ok(if holders.is_empty() { Repeat::News } else { Repeat::NeededElsewhere })
-    }
-
-    /// The proposal that an item is, or that put it on disk.
-    pub(crate) fn record_behind(&self, item: &Existing) -> Result<Option<Record>, Error> {
-        let wrote = |record: &Record, path: &Path| {
-            let has_path = |installed: &Installation| {
-                installed.paths().iter().any(|own| files::resolve(own) == files::resolve(path))
-            };
-            record.installed.as_ref().is_some_and(has_path)
-                && match item.origin {
-                    Origin::Rule(_) => one_line(&record.text).contains(&one_line(&item.text)),
-                    _ => !record.is_edit(),
+                Standing::Retired(was)
+                    if !holders.is_empty()
+                        && (new.scope != was.scope
+                            || !new.hosts.iter().all(|host| was.hosts.contains(host))) =>
+                {
+                    continue;
                 }
-        };
-        match &item.origin {
-            Origin::Proposal { id, .. } => self.store.record(id).map(Some),
-            Origin::Rule(path) | Origin::Skill { path, .. } => {
-                let approved = self.store.records_with(Status::Approved)?;
-                Ok(approved.into_iter().find(|record| wrote(record, path)))
-            }
+                _ => Admission::Dropped(format!("{} before, as {}", old.status(), old.id)),
+            };
+            return Repeat::Settled(admission);
         }
+        if holders.is_empty() { Repeat::News } else { Repeat::NeededElsewhere }
     }
 
     /// Records the quotes that repeat our lessons, and gives those that no holder answers.
-    fn record_repeats(&self, holders: &[Holder], quotes: &[Quote]) -> Result<Vec<Quote>, Error> {
+    fn record_repeats(&mut self, holders: &[Holder], quotes: &[Quote]) -> Vec<Quote> {
         let by_person = quotes.iter().any(|quote| quote.speaker == Speaker::User);
         let mut open = Vec::new();
         for quote in quotes {
-            let mut answering = holders.iter().filter(|holder| holder.answers(quote)).peekable();
-            if answering.peek().is_none() {
-                open.push(quote.clone());
-            }
-            for holder in answering.filter(|_| !by_person || quote.speaker == Speaker::User) {
-                if let Holder::Ours(old, ..) = holder {
-                    self.store.add_repeat(&old.id, quote)?;
+            let answering =
+                Vec::from_iter(holders.iter().filter(|holder| holder.answers(quote, &self.files)));
+            open.extend(answering.is_empty().then(|| quote.clone()));
+            for holder in
+                answering.into_iter().filter(|_| !by_person || quote.speaker == Speaker::User)
+            {
+                if let Holder::Ours(lesson) = holder {
+                    self.repeats.push((lesson.record.id.clone(), quote.clone()));
                 }
             }
         }
-        Ok(open)
+        open
     }
 
     fn already_known(&self, first: &Holder, holders: &[Holder], new: &Record) -> String {
         let path = match first {
-            Holder::Ours(old, ..) => {
-                return format!("already known: it is installed as {}", old.id);
+            Holder::Ours(lesson) => {
+                return format!("already known: it is installed as {}", lesson.record.id);
             }
             Holder::Theirs(_, path) => path.display(),
         };
         let is_told = |host| {
             holders.iter().any(|holder| match holder {
-                Holder::Ours(_, installed, _) => installed.hosts.contains(&host),
+                Holder::Ours(lesson) => lesson.installation.hosts.contains(&host),
                 Holder::Theirs(item, path) => {
-                    self.folders.loads(host, path, item.project.as_deref().map(Path::new))
+                    self.files.loads(host, path, item.project.as_deref().map(Path::new))
                 }
             })
         };
@@ -156,40 +144,31 @@ impl Queue<'_> {
             None => format!("already known: {path} says it"),
         }
     }
-}
 
-fn was_installed_for(old: &Record, new: &Record) -> bool {
-    old.installed.as_ref().is_some_and(|installed| {
-        new.scope == installed.scope && new.hosts.iter().all(|host| installed.hosts.contains(host))
-    })
-}
-
-/// Aims a record at the projects or agents that its lesson does not reach yet.
-fn fit_to_gap(new: &mut Record, holders: &[Holder], open: Vec<Quote>) {
-    let holds = |quote| holders.iter().any(|holder| holder.holds_in(quote));
-    let only_agents_lack_it = open.iter().all(holds);
-    let ours = holders.iter().find_map(|holder| match holder {
-        Holder::Ours(old, installed, _) => Some((old, installed)),
-        Holder::Theirs(..) => None,
-    });
-    let Some((old, installed)) = ours else { return };
-    new.notes.clear();
-    if !old.is_edit() && !old.has_several_rules() {
+    /// Aims a record at the projects or agents that its lesson does not reach yet.
+    fn fit_to_gap(&self, new: &mut Record, holders: &[Holder], open: Vec<Quote>) {
+        let holds = |quote| holders.iter().any(|holder| holder.holds_in(quote, &self.files));
+        let only_agents_lack_it = open.iter().all(holds);
+        let ours = holders.iter().find_map(|holder| match holder {
+            Holder::Ours(lesson) => Some(*lesson),
+            Holder::Theirs(..) => None,
+        });
+        let Some(InForce { record: old, installation, .. }) = ours else { return };
+        new.notes.clear();
         // The person may have improved the text, before approving it or since.
-        let on_disk = installed.paths().into_iter().next().filter(|_| old.is_skill());
-        let text = on_disk.and_then(|path| files::read_text(&path).ok());
-        new.text = clean(text.as_ref().unwrap_or(&old.text));
-        (new.kind, new.title) = (old.kind, old.title.clone());
+        if !old.is_edit() && !old.has_several_rules() {
+            (new.text, new.kind, new.title) = (old.text.clone(), old.kind, old.title.clone());
+        }
+        if only_agents_lack_it {
+            let hosts: BTreeSet<_> = open.iter().map(|quote| quote.place.host.name()).collect();
+            let hosts = hosts.into_iter().collect::<Vec<_>>().join(" and ");
+            new.notes.push(format!("This is installed as {}, but not for {hosts}.", old.id));
+            (new.evidence, new.hosts, new.scope) = (open, Vec::new(), installation.scope);
+        } else {
+            // Installed for one project and needed in another, it is the person's own.
+            new.notes.push(format!("This is installed as {}, but for one project only.", old.id));
+            new.add_evidence(&old.evidence);
+        }
+        self.fit_to_evidence(new);
     }
-    if only_agents_lack_it {
-        let hosts: BTreeSet<_> = open.iter().map(|quote| quote.place.host.name()).collect();
-        let hosts = hosts.into_iter().collect::<Vec<_>>().join(" and ");
-        new.notes.push(format!("This is installed as {}, but not for {hosts}.", old.id));
-        (new.evidence, new.hosts, new.scope) = (open, Vec::new(), installed.scope);
-    } else {
-        // Installed for one project and needed in another, it is the person's own.
-        new.notes.push(format!("This is installed as {}, but for one project only.", old.id));
-        new.add_evidence(&old.evidence);
-    }
-    new.fit_to_evidence();
 }

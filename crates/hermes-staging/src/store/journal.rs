@@ -1,165 +1,187 @@
-//! The decision log. A decision is recorded as intended, its files are written, and only then do
-//! its proposals change; undoing is a decision like any other.
+//! The one way in which proposals and agents' files change.
+//!
+//! A command's decisions are recorded as intended, their files are written, and only then do its
+//! proposals change. Whoever opens the queue next finishes a command that was killed.
 
-use hermes_core::Host;
-use hermes_core::artifact::lesson::{Quote, Scope};
-use hermes_core::conversation::round::Millis;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use hermes_core::text::clean;
 use rusqlite::params;
-use serde::{Deserialize, Serialize};
 
-use crate::install::change::Change;
-use crate::queue::record::{Basis, Installation, Record, Unwritten};
-use crate::{Error, Queue, Status};
+use super::copies::Unwritten;
+use crate::install::change::FileChange;
+use crate::queue::Changes;
+use crate::queue::log::{Entry, Logged};
+use crate::{Error, Record, Store, files};
 
-/// One field of a proposal, before and after.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum FieldChange {
-    Status(Status, Status),
-    Reason(Option<String>, Option<String>),
-    Rating(Option<u8>, Option<u8>),
-    Installed(Option<Installation>, Option<Installation>),
-    Text(String, String),
-    Reach((Scope, Vec<Host>), (Scope, Vec<Host>)),
-    #[serde(rename = "relation")]
-    Basis(Basis, Basis),
-    /// Quotes to remove, and quotes to add.
-    Evidence(Vec<Quote>, Vec<Quote>),
-    /// Signatures to remove, and signatures to add.
-    Signatures(Vec<String>, Vec<String>),
+/// Proposals to save, each with whether its text changed.
+type Saves = Vec<(Record, bool)>;
+
+fn files_of(entries: &[Entry]) -> Vec<FileChange> {
+    entries.iter().flat_map(|entry| entry.files.clone()).collect()
 }
 
-impl FieldChange {
-    pub fn flipped(self) -> Self {
-        match self {
-            Self::Status(a, b) => Self::Status(b, a),
-            Self::Reason(a, b) => Self::Reason(b, a),
-            Self::Rating(a, b) => Self::Rating(b, a),
-            Self::Installed(a, b) => Self::Installed(b, a),
-            Self::Reach(a, b) => Self::Reach(b, a),
-            Self::Basis(a, b) => Self::Basis(b, a),
-            Self::Text(a, b) => Self::Text(b, a),
-            Self::Evidence(a, b) => Self::Evidence(b, a),
-            Self::Signatures(a, b) => Self::Signatures(b, a),
+/// The missing folders above a path, and the path itself if it is missing.
+fn missing(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().take_while(|path| path.symlink_metadata().is_err())
+}
+
+impl Store {
+    /// Carries out all of the changes or, on failure, none.
+    pub(crate) fn commit(&self, changes: &Changes) -> Result<(), Error> {
+        if changes.entries.iter().all(|entry| entry.files.is_empty()) {
+            return self.atomically(|| self.conclude(&self.intend(changes)?, &changes.entries));
         }
+        let saves = self.atomically(|| self.intend(changes))?;
+        self.carry_out(&saves, &changes.entries)
     }
 
-    fn apply(&self, record: &mut Record) {
-        match self.clone() {
-            Self::Status(_, status) => record.status = status,
-            Self::Reason(_, reason) => record.reason = reason,
-            Self::Rating(_, rating) => record.rating = rating,
-            Self::Installed(_, installed) => record.installed = installed,
-            Self::Reach(_, reach) => (record.scope, record.hosts) = reach,
-            Self::Basis(_, relation) => record.relation = relation,
-            Self::Text(_, text) => record.text = text,
-            Self::Evidence(removed, added) => {
-                record.evidence.retain(|quote| !removed.contains(quote));
-                record.add_evidence(&added);
-            }
-            Self::Signatures(removed, added) => {
-                record.signatures.retain(|signature| !removed.contains(signature));
-                record.add_signatures(&added);
+    pub(crate) fn intend(&self, changes: &Changes) -> Result<Saves, Error> {
+        // A secret that was typed into a proposal's file must not reach the database.
+        let redacted = |(record, new_text): &(Record, bool)| {
+            (Record { text: clean(&record.text), ..record.clone() }, *new_text)
+        };
+        let saves: Saves = changes.records.iter().map(redacted).collect();
+        let step: Option<i64> =
+            self.value("SELECT coalesce(max(step), 0) + 1 FROM decisions", [])?;
+        for (index, entry) in changes.entries.iter().enumerate() {
+            let saves = (index == 0).then(|| serde_json::to_string(&saves)).transpose()?;
+            let sql =
+                "INSERT INTO decisions (step, state, entry, saves) VALUES (?, 'intended', ?, ?)";
+            self.execute(sql, params![step, serde_json::to_string(entry)?, saves])?;
+            for folder in entry.files.iter().flat_map(|change| missing(&change.path).skip(1)) {
+                self.execute(
+                    "INSERT OR IGNORE INTO created VALUES (?)",
+                    [folder.to_string_lossy()],
+                )?;
             }
         }
+        changes.repeats.iter().try_for_each(|(id, quote)| self.add_repeat(id, quote))?;
+        Ok(saves)
     }
-}
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    /// `approve`, `reject` and so on.
-    pub action: String,
-    pub time: Millis,
-    /// By proposal id.
-    pub edits: Vec<(String, FieldChange)>,
-    pub changes: Vec<Change>,
-    /// The decision that this one takes back.
-    pub undoes: Option<i64>,
-}
-
-impl Queue<'_> {
-    pub(crate) fn entry(&self, action: &str) -> Entry {
-        Entry {
-            action: action.to_owned(),
-            time: self.now,
-            edits: Vec::new(),
-            changes: Vec::new(),
-            undoes: None,
+    fn carry_out(&self, saves: &Saves, entries: &[Entry]) -> Result<(), Error> {
+        match self.write_files(&files_of(entries)) {
+            Ok(()) => self.atomically(|| self.conclude(saves, entries)),
+            Err(error) => {
+                // If this fails too, the next command settles it. The first failure is the news.
+                let _ = self.take_back(entries);
+                Err(error)
+            }
         }
     }
 
-    pub(crate) fn next_step(&self) -> Result<i64, Error> {
-        Ok(self.store.value("SELECT coalesce(max(step), 0) + 1 FROM decisions", [])?.unwrap_or(1))
-    }
-
-    /// The decisions in a state, newest first, with their ids and steps.
-    pub(crate) fn decisions(&self, state: &str) -> Result<Vec<(i64, i64, Entry)>, Error> {
-        let rows: Vec<(i64, i64, String)> = self.store.rows(
-            "SELECT id, step, data FROM decisions WHERE state = ? ORDER BY id DESC",
-            [state],
-        )?;
-        rows.into_iter()
-            .map(|(id, step, json)| Ok((id, step, serde_json::from_str(&json)?)))
-            .collect()
-    }
-
-    /// Carries out a decision: all of it or, on failure, none of it.
-    pub(crate) fn commit(&self, step: i64, entry: &Entry) -> Result<(), Error> {
-        let id = self.store.atomically(|| {
-            entry.changes.iter().try_for_each(|change| change.note_creations(self.store))?;
-            let row = params![step, serde_json::to_string(entry)?];
-            self.store.execute(
-                "INSERT INTO decisions (step, state, data) VALUES (?, 'intended', ?)",
-                row,
-            )?;
-            Ok(self.store.db.last_insert_rowid())
-        })?;
-        self.carry_out(id, entry)
-    }
-
-    pub(crate) fn finish_decisions(&mut self) -> Result<(), Error> {
-        for (id, _, entry) in self.decisions("intended")? {
-            let outcome = match self.carry_out(id, &entry) {
-                Ok(()) => "has now been finished".to_owned(),
-                Err(error @ Error::Database(_)) => return Err(error),
-                Err(error) => format!("was taken back: {error}"),
-            };
-            self.notices.push(format!("an interrupted `{}` {outcome}", entry.action));
-        }
-        Ok(())
-    }
-
-    fn carry_out(&self, id: i64, entry: &Entry) -> Result<(), Error> {
-        let forget_creations =
-            || entry.changes.iter().try_for_each(|change| change.forget_creations(self.store));
-        for (index, change) in entry.changes.iter().enumerate() {
-            if let Err(error) = change.apply(self.store) {
-                for done in entry.changes[..=index].iter().rev() {
-                    // The first failure is the one to report.
-                    let _ = done.flipped().apply(self.store);
-                }
-                self.store.execute("DELETE FROM decisions WHERE id = ?", [id])?;
-                forget_creations()?;
+    fn take_back(&self, entries: &[Entry]) -> Result<(), Error> {
+        let flipped = Vec::from_iter(files_of(entries).iter().rev().map(FileChange::flipped));
+        for changes in by_file(&flipped) {
+            // A file that someone else has changed since is theirs.
+            if let Err(error @ Error::Io { .. }) = self.write_file(&changes) {
                 return Err(error);
             }
         }
-        self.store.atomically(|| {
-            for (proposal, edit) in &entry.edits {
-                let mut record = self.store.record(proposal)?;
-                edit.apply(&mut record);
-                self.store.save(
-                    &record,
-                    if matches!(edit, FieldChange::Text(..)) {
-                        Unwritten::Text
-                    } else {
-                        Unwritten::Folder
-                    },
-                )?;
+        self.atomically(|| {
+            self.execute("DELETE FROM decisions WHERE state = 'intended'", [])?;
+            self.forget_removed_folders(entries)
+        })
+    }
+
+    fn conclude(&self, saves: &Saves, entries: &[Entry]) -> Result<(), Error> {
+        for (record, new_text) in saves {
+            self.save(record, if *new_text { Unwritten::Text } else { Unwritten::Copy })?;
+        }
+        for entry in entries {
+            self.execute("UPDATE decisions SET state = 'undone' WHERE id = ?", [entry.undoes])?;
+        }
+        self.execute(
+            "UPDATE decisions SET state = 'done', saves = NULL WHERE state = 'intended'",
+            [],
+        )?;
+        self.forget_removed_folders(entries)
+    }
+
+    /// A later folder in the place of one that we made and removed is not ours.
+    fn forget_removed_folders(&self, entries: &[Entry]) -> Result<(), Error> {
+        for change in entries.iter().flat_map(|entry| &entry.files) {
+            for gone in missing(&change.path) {
+                self.execute("DELETE FROM created WHERE path = ?", [gone.to_string_lossy()])?;
             }
-            forget_creations()?;
-            self.store.execute("UPDATE decisions SET state = 'done' WHERE id = ?", [id])?;
-            self.store.execute("UPDATE decisions SET state = 'undone' WHERE id = ?", [entry.undoes])
-        })?;
+        }
         Ok(())
     }
+
+    pub(crate) fn write_files(&self, changes: &[FileChange]) -> Result<(), Error> {
+        by_file(changes).iter().try_for_each(|changes| self.write_file(changes))
+    }
+
+    /// Makes all the changes to one file in one write.
+    fn write_file(&self, changes: &[&FileChange]) -> Result<(), Error> {
+        let Some(last) = changes.last() else { return Ok(()) };
+        let (path, before) = (&last.path, files::read(&last.path)?);
+        let after = match last.is_done(before.as_deref()) {
+            true => before.clone(),
+            false => changes
+                .iter()
+                .try_fold(before.clone(), |file, change| change.apply(file.as_deref()))?,
+        };
+        if let Some(bytes) = &after {
+            return if after == before { Ok(()) } else { files::write(path, bytes) };
+        }
+        files::remove(path)?;
+        // A skill's own folder goes with it, whoever made it.
+        let is_skill = path.ends_with("SKILL.md") || path.ends_with(".gitignore");
+        for (level, folder) in path.ancestors().skip(1).enumerate() {
+            let sql = "SELECT 1 FROM created WHERE path = ?";
+            let is_ours = (is_skill && level == 0)
+                || self.value::<u8>(sql, [folder.to_string_lossy()])?.is_some();
+            if !is_ours || (folder.exists() && std::fs::remove_dir(folder).is_err()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Finishes a command that was killed, or takes it back. Gives a notice of which.
+    pub(crate) fn finish_interrupted(&self) -> Result<Vec<String>, Error> {
+        let entries: Vec<Entry> =
+            self.documents("SELECT entry FROM decisions WHERE state = 'intended' ORDER BY id", [])?;
+        let Some(first) = entries.first() else { return Ok(Vec::new()) };
+        let saves =
+            self.documents("SELECT saves FROM decisions WHERE saves IS NOT NULL", [])?.pop();
+        let outcome = match saves.map(|saves: Saves| self.carry_out(&saves, &entries)) {
+            Some(Ok(())) => "has now been finished".to_owned(),
+            Some(Err(error))
+                if self
+                    .value::<u8>("SELECT 1 FROM decisions WHERE state = 'intended'", [])?
+                    .is_some() =>
+            {
+                return Err(error);
+            }
+            Some(Err(error)) => format!("was taken back: {error}"),
+            // Format 1 did not keep what finishing needs.
+            None => self.take_back(&entries).map(|()| "was taken back".to_owned())?,
+        };
+        Ok(vec![format!("an interrupted `{}` {outcome}", first.action)])
+    }
+
+    /// The decisions that have not been undone and are no undoing themselves, newest first.
+    pub(crate) fn standing_decisions(&self) -> Result<Vec<Logged>, Error> {
+        let sql = "SELECT id, step, entry FROM decisions
+                   WHERE state = 'done' AND entry ->> 'undoes' IS NULL ORDER BY id DESC";
+        let rows: Vec<(i64, i64, String)> = self.rows(sql, [])?;
+        rows.into_iter()
+            .map(|(number, step, json)| {
+                Ok(Logged { number, step, entry: serde_json::from_str(&json)? })
+            })
+            .collect()
+    }
+}
+
+/// The changes by file, each file's in order.
+fn by_file(changes: &[FileChange]) -> Vec<Vec<&FileChange>> {
+    let mut files: BTreeMap<PathBuf, Vec<&FileChange>> = BTreeMap::new();
+    for change in changes {
+        files.entry(files::resolve(&change.path)).or_default().push(change);
+    }
+    files.into_values().collect()
 }

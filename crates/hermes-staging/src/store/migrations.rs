@@ -15,7 +15,7 @@ pub(super) type Migration = fn(&Connection) -> Result<(), Error>;
 
 /// The first makes format 1 of an empty database, so new homes take the same way as old ones.
 pub(super) const MIGRATIONS: &[Migration] =
-    &[|db| Ok(db.execute_batch(include_str!("format-1.sql"))?)];
+    &[|db| Ok(db.execute_batch(include_str!("format-1.sql"))?), super::format_2::migrate];
 
 /// The current format.
 pub(super) const FORMAT: u32 = MIGRATIONS.len() as u32;

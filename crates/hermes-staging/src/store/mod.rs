@@ -1,7 +1,8 @@
 //! Opens `state.db`, and refuses to touch one that it cannot vouch for.
 
-mod folder;
-pub(crate) mod journal;
+mod copies;
+mod format_2;
+mod journal;
 pub(crate) mod ledger;
 mod migrations;
 pub(crate) mod runs;
@@ -82,8 +83,11 @@ impl Store {
         Ok(())
     }
 
-    /// Runs `work` in one transaction.
+    /// Runs `work` in one transaction, or as a part of the one that is open.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
         let transaction = rusqlite::Transaction::new_unchecked(
             &self.db,
             rusqlite::TransactionBehavior::Immediate,

@@ -6,8 +6,7 @@ use hermes_core::conversation::round::Millis;
 use hermes_core::offline::Sighting;
 use rusqlite::params;
 
-use crate::Places;
-use crate::{Error, HostFolders, Record, Stage, Status, Store, same_project};
+use crate::{Error, OsDisk, Stage, Store, same_project};
 
 /// Selects the rounds in which a lesson could have mattered.
 #[derive(Debug, Clone, Copy)]
@@ -23,17 +22,6 @@ pub struct Activity<'a> {
 }
 
 impl Store {
-    /// The lessons in force, each with all the agents that load it as the hosts of its installation.
-    pub fn in_force(&self, folders: &HostFolders) -> Result<Vec<Record>, Error> {
-        let mut records = self.records_with(Status::Approved)?;
-        records.retain(Record::is_in_force);
-        let general = records.iter_mut().filter(|record| !record.host_bound);
-        for installed in general.filter_map(|record| record.installed.as_mut()) {
-            installed.hosts = folders.readers(installed);
-        }
-        Ok(records)
-    }
-
     /// The time of each selected round, with its number of chances.
     pub fn chances(&self, activity: Activity) -> Result<Vec<(Millis, u32)>, Error> {
         let sql = "SELECT time, coalesce(runs, 1) FROM rounds LEFT JOIN commands ON head = ?3 AND round = key
@@ -50,7 +38,8 @@ impl Store {
         let rows: Vec<(String,)> =
             self.rows("SELECT DISTINCT project FROM rounds WHERE project IS NOT NULL", [])?;
         let folders = rows.into_iter().map(|(folder,)| folder);
-        let checkouts: Vec<_> = folders.filter(|folder| same_project(folder, project)).collect();
+        let checkouts: Vec<_> =
+            folders.filter(|folder| same_project(folder, project, &OsDisk)).collect();
         Ok(serde_json::to_string(&checkouts)?)
     }
 

@@ -52,7 +52,7 @@ def surroundings(
     )
 
 
-call = _bridge.calling(surroundings)
+call = _bridge.calling(lambda: surroundings())
 """Makes a call that needs no model."""
 
 

@@ -50,9 +50,16 @@ class _Plugin:
         self._call = _bridge.calling(lambda: host.surroundings(ctx, self._background.stop))
         self._next_weekly_check: dict[Path, float] = {}
 
-    def reflect_command(self, typed: str = "", session_id: str | None = None, **_: object) -> str:
+    def reflect_command(
+        self, typed: str = "", session_id: str | None = None, **_: object
+    ) -> str | Awaitable[str]:
         try:
-            return self._start_reflection(caller.of_command(self._ctx, typed, session_id))
+            person = caller.of_command(self._ctx, typed, session_id)
+            return (
+                self._review(person, f"add {typed}")
+                if typed.strip()
+                else self._start_reflection(person)
+            )
         except Error as error:
             return _explain(error)
 
@@ -65,11 +72,12 @@ class _Plugin:
     def review_command(
         self, typed: str = "", session_id: str | None = None, **_: object
     ) -> str | Awaitable[str]:
-        sender = caller.of_command(self._ctx, typed, session_id).sender
+        return self._review(caller.of_command(self._ctx, typed, session_id), typed)
 
+    def _review(self, person: Caller, typed: str) -> str | Awaitable[str]:
         def review() -> str:
             try:
-                return self._call("hermes.review", sender=sender, typed=typed)
+                return self._call("hermes.review", sender=person.sender, typed=typed)
             except Error as error:
                 return _explain(error)
 

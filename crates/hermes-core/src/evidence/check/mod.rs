@@ -222,6 +222,7 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
         body: draft.body.trim().to_owned(),
         evidence,
         signatures: Vec::new(),
+        held: None,
         command: command.map(|command| command.head()),
     };
     Ok((finding, faults))

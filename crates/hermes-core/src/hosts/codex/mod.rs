@@ -37,10 +37,11 @@ pub(super) const AGENT: Agent = Agent {
         new_files: [Project("AGENTS.md"), Config("AGENTS.md")],
         // `AGENTS.override.md` would hide the team's file.
         local_file: None,
-        empty_files_hide: true,
+        empty_files_hide: [true, false],
         searches_parents: false,
         imports: false,
         limit: Limit::FirstBytes(32 << 10),
+        refuses: |_| None,
         persona: None,
     },
     skills: Skills {
@@ -50,6 +51,7 @@ pub(super) const AGENT: Agent = Agent {
             Home(".agents/skills"),
             Config("skills"),
         ],
+        nested: true,
         opt_in: None,
     },
     tools: Tools {

@@ -71,19 +71,21 @@ pub(super) const AGENT: Agent = Agent {
         },
         new_files: [Project("AGENTS.md"), Config("SOUL.md")],
         local_file: None,
-        empty_files_hide: false,
+        empty_files_hide: [false, false],
         searches_parents: false,
         imports: false,
         // More with a large context window, which we cannot see.
         limit: Limit::Ends { chars: 20_000, head: 14_000, tail: 4_000 },
+        refuses: crate::artifact::safety::blocked_wording,
         persona: Some(PERSONA),
     },
     skills: Skills {
         folders: &[Config("skills")],
+        nested: true,
         opt_in: Some(OptIn {
             folders: &[Project(".hermes/skills"), Project(".agents/skills")],
             listed: external_skill_folders,
-            how: "add the project's .hermes/skills to `skills.external_dirs` in its config.yaml",
+            how: "first add the project's .hermes/skills to `skills.external_dirs` in its config.yaml",
         }),
     },
     tools: Tools {

@@ -46,10 +46,11 @@ pub(super) const AGENT: Agent = Agent {
         more: config::instructions,
         new_files: [Project("AGENTS.md"), Config("AGENTS.md")],
         local_file: None,
-        empty_files_hide: true,
+        empty_files_hide: [true, true],
         searches_parents: false,
         imports: false,
         limit: Limit::None,
+        refuses: |_| None,
         persona: None,
     },
     skills: Skills {
@@ -64,6 +65,7 @@ pub(super) const AGENT: Agent = Agent {
             Home(".agents/skills"),
             Home(".claude/skills"),
         ],
+        nested: true,
         opt_in: None,
     },
     // 2.x renamed `bash` and `task`, and a migrated session keeps the old names.

@@ -1,0 +1,93 @@
+//! What is kept of a decision, so that it can be taken back.
+
+use hermes_core::Host;
+use hermes_core::artifact::lesson::{Quote, Scope};
+use hermes_core::conversation::round::Millis;
+use hermes_core::text::clean;
+use serde::{Deserialize, Serialize};
+
+use super::record::{Record, Standing};
+use crate::install::change::FileChange;
+
+/// One decision. A command that names several proposals makes one for each.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    /// `approve`, `reject` and so on.
+    pub action: String,
+    pub time: Millis,
+    /// By proposal id.
+    pub fields: Vec<(String, FieldChange)>,
+    pub files: Vec<FileChange>,
+    /// The decision that this one takes back.
+    pub undoes: Option<i64>,
+}
+
+/// A decision in the log. Those of one command share a step.
+pub(crate) struct Logged {
+    pub number: i64,
+    pub step: i64,
+    pub entry: Entry,
+}
+
+/// One field of a proposal, before and after. Whole records would not do, since a proposal goes on
+/// gaining evidence that undo must leave alone.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FieldChange {
+    Standing(Standing, Standing),
+    Rating(Option<u8>, Option<u8>),
+    Text(String, String),
+    Title(String, String),
+    Reach((Scope, Vec<Host>), (Scope, Vec<Host>)),
+    /// Quotes that were removed, and quotes that were added.
+    Evidence(Vec<Quote>, Vec<Quote>),
+    /// Signatures that were removed, and signatures that were added.
+    Signatures(Vec<String>, Vec<String>),
+}
+
+fn missing<T: Clone + PartialEq>(from: &[T], other: &[T]) -> Vec<T> {
+    from.iter().filter(|item| !other.contains(item)).cloned().collect()
+}
+
+impl FieldChange {
+    pub fn between(a: &Record, b: &Record) -> Vec<Self> {
+        let reach = |record: &Record| (record.scope, record.hosts.clone());
+        let changes = [
+            (a.standing != b.standing)
+                .then(|| Self::Standing(a.standing.clone(), b.standing.clone())),
+            (a.rating != b.rating).then_some(Self::Rating(a.rating, b.rating)),
+            // A secret that was typed into a proposal's file must not reach the database.
+            (a.text != b.text).then(|| Self::Text(clean(&a.text), clean(&b.text))),
+            (a.title != b.title).then(|| Self::Title(a.title.clone(), b.title.clone())),
+            (reach(a) != reach(b)).then(|| Self::Reach(reach(a), reach(b))),
+            (a.evidence != b.evidence).then(|| {
+                Self::Evidence(missing(&a.evidence, &b.evidence), missing(&b.evidence, &a.evidence))
+            }),
+            (a.signatures != b.signatures).then(|| {
+                Self::Signatures(
+                    missing(&a.signatures, &b.signatures),
+                    missing(&b.signatures, &a.signatures),
+                )
+            }),
+        ];
+        changes.into_iter().flatten().collect()
+    }
+
+    pub fn revert(&self, record: &mut Record) {
+        match self.clone() {
+            Self::Standing(standing, _) => record.standing = standing,
+            Self::Rating(rating, _) => record.rating = rating,
+            Self::Text(text, _) => record.text = text,
+            Self::Title(title, _) => record.title = title,
+            Self::Reach(reach, _) => (record.scope, record.hosts) = reach,
+            Self::Evidence(removed, added) => {
+                record.evidence.retain(|quote| !added.contains(quote));
+                record.add_evidence(&removed);
+            }
+            Self::Signatures(removed, added) => {
+                record.signatures.retain(|signature| !added.contains(signature));
+                record.add_signatures(&removed);
+            }
+        }
+    }
+}
