@@ -157,6 +157,7 @@ fn engine_in(home: &Path) -> Outcomes<Engine> {
 }
 
 #[test]
+#[allow(clippy::type_complexity, reason = "the types are what is tested")]
 fn the_engine_keeps_its_methods() {
     fn is_shared<T: Send + Sync + Debug>() {}
     let _ = (is_shared::<Engine>, is_shared::<Error>, is_shared::<Settings>, is_shared::<Request>);

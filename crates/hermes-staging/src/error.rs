@@ -35,7 +35,7 @@ pub enum Error {
     Unfit { path: PathBuf, cause: String },
     #[error("{id} is stale: {} has changed since it was proposed", path.display())]
     Stale { id: String, path: PathBuf },
-    #[error("{} already exists and is not ours", .0.display())]
+    #[error("{} is taken by another skill", .0.display())]
     Occupied(PathBuf),
     #[error("{} has changed since it was written", .0.display())]
     Changed(PathBuf),
@@ -126,7 +126,7 @@ impl Error {
                 "Read it with `show`; `approve --force` then applies it to the file as it is now."
             }
             Self::Occupied(_) => {
-                "Give the proposal another `name:` in its SKILL.md, or move that skill away."
+                "Give this one another `name:`, or move that skill away. `edit NAME` changes an installed lesson."
             }
             Self::Changed(_) => {
                 "Nothing was overwritten. Remove or restore the changed text by hand, then try again."

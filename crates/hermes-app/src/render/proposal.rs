@@ -167,11 +167,11 @@ pub fn decision(decision: &Decision, undone: bool) -> Text {
         ("approve", _) => format!("Approved {ids}."),
         ("reject", _) => format!("Rejected {ids}."),
         ("add", _) if decision.written.is_empty() => {
-            format!("Added {ids}, which waits for your approval.")
+            format!("Added {ids}.")
         }
         ("add", _) => format!("Added and installed {ids}."),
         ("edit", _) => format!("Edited {ids}."),
-        ("retire", None) => "No lesson is installed.".to_owned(),
+        ("retire", None) => "No lesson of yours is installed.".to_owned(),
         ("retire", _) => format!("Retired {ids}."),
         _ => format!("Rated {ids}."),
     };

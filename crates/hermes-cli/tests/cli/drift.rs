@@ -191,3 +191,64 @@ fn opposites_that_are_merged_into_one_rule_are_announced() {
     sandbox.json(&["merge", &id, sandbox.json(&["add", NPM])["id"].as_str().unwrap()]);
     assert!(sandbox.notes(&["approve", &id]).contains("contradicts an earlier line"));
 }
+
+#[test]
+fn edit_and_retire_work_on_the_clone_that_the_person_is_in() {
+    let mut sandbox = Sandbox::new();
+    let id = sandbox.install_rule(1, PNPM, &[]);
+    sandbox.write("clone/.git/HEAD", "");
+    sandbox.write("clone/CLAUDE.md", sandbox.read(RULES));
+    sandbox.project = sandbox.home.join("clone");
+    sandbox.json(&["edit", &id, "--text", TAGS]);
+    assert_eq!(sandbox.files_with(TAGS), ["clone/CLAUDE.md"]);
+    sandbox.json(&["retire", &id]);
+    assert_eq!(sandbox.files_with(""), [RULES]);
+    assert_eq!(field(&sandbox.json(&["lessons"]), "state"), ["installed"]);
+}
+
+#[test]
+fn a_lesson_stays_the_persons_when_its_project_moves() {
+    let mut sandbox = Sandbox::new();
+    sandbox.install_rule(1, PNPM, &[]);
+    fs::rename(&sandbox.project, sandbox.home.join("store")).unwrap();
+    sandbox.project = sandbox.home.join("store");
+    sandbox.json(&["retire", "--all"]);
+    assert_eq!((sandbox.files_with(PNPM), sandbox.json(&["lessons"])), (vec![], json!([])));
+}
+
+#[test]
+fn copies_that_differ_are_pointed_out() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.install_rule(1, TAGS, &["--scope", "user", "--to", "claude-code,codex"]);
+    let reworded = sandbox.read(".codex/AGENTS.md").replace("tags.", "tags, except betas.");
+    sandbox.write(".codex/AGENTS.md", reworded);
+    assert!(sandbox.json(&["lessons"])[0]["notes"].to_string().contains("CLAUDE.md differs"));
+    assert!(sandbox.notes(&["edit", &id, "--text", PNPM]).contains("except betas"));
+}
+
+#[test]
+fn a_line_typed_under_a_rule_is_no_part_of_it() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.install_rule(1, TAGS, &[]);
+    let comment = format!("<!-- {id} -->\n");
+    sandbox.write(
+        RULES,
+        sandbox.read(RULES).replace(&comment, &format!("{comment}We ship on Fridays.\n")),
+    );
+    sandbox.json(&["edit", &id, "--text", PNPM]);
+    assert_eq!(field(&sandbox.json(&["lessons"]), "text"), [PNPM]);
+    sandbox.json(&["retire", &id]);
+    assert!(sandbox.read(RULES).contains("We ship on Fridays.\n"));
+}
+
+#[test]
+fn replacing_leaves_a_line_that_says_more() {
+    for own in
+        [format!("- {NPM} We ship on Fridays.\n"), format!("- {NPM}\n  - Keep the lockfile.\n")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(RULES, &own);
+        assert!(sandbox.notes(&["add", PNPM, "--approve", "--replace"]).contains("by hand"));
+        assert!(sandbox.read(RULES).starts_with(&own));
+    }
+}

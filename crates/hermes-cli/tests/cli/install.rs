@@ -112,7 +112,7 @@ fn nothing_of_anyone_elses_is_overwritten() {
     let (skill, rule) = (sandbox.stage_skill(), sandbox.stage_rule(3, RULE));
     let theirs = sandbox.write("shop/.claude/skills/make-gen-migrate/SKILL.md", "theirs");
     let before = sandbox.tree();
-    sandbox.run(&["approve", &rule, &skill]).fails_with("is not ours");
+    sandbox.run(&["approve", &rule, &skill]).fails_with("is taken by another skill");
     assert_eq!(sandbox.tree(), before);
 
     std::fs::remove_dir_all(sandbox.project.join(".claude")).unwrap();

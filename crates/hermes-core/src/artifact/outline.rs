@@ -120,8 +120,11 @@ impl Outline {
 
     fn read(&mut self, file: &str, part: Range<usize>, in_block: bool) {
         let (text, base) = (&file[part.clone()], part.start);
-        let mut push =
-            |form, range: Range<usize>| self.entries.extend(entry(form, text, range, base));
+        let mut push = |form, range: Range<usize>| {
+            let end = if form == Form::Lesson { end_of_lesson(text, &range) } else { range.end };
+            self.entries.extend(entry(form, text, range.start..end, base));
+            self.entries.extend(entry(Form::Paragraph, text, end..range.end, base));
+        };
         // The item that is being read. One of the person's ends where its sublist starts.
         let (mut item, mut depth, mut in_code) = (None::<Range<usize>>, 0, false);
         let item_form = if in_block { Form::Lesson } else { Form::Item };
@@ -173,6 +176,13 @@ fn parser(text: &str) -> Parser<'_> {
 
 fn line_start(text: &str, at: usize, floor: usize) -> usize {
     text[..at].rfind('\n').map_or(floor, |end| end + 1)
+}
+
+/// Markdown joins an unindented line to the item above, but after the id it is the person's own.
+fn end_of_lesson(text: &str, item: &Range<usize>) -> usize {
+    let own_line =
+        pattern!(r"<!-- [0-9a-f]{8} -->.*\n(?:[ \t].*\n)*(\S)").captures(&text[item.clone()]);
+    own_line.and_then(|found| found.get(1)).map_or(item.end, |first| item.start + first.start())
 }
 
 fn entry(form: Form, text: &str, range: Range<usize>, base: usize) -> Option<Entry> {

@@ -40,7 +40,7 @@ pub enum SkillError {
     #[error("its description must be 1 to {MAX_DESCRIPTION} characters, without `---`, `<` or `>`")]
     Description,
     /// A key is not in the specification.
-    #[error("its front matter has the key `{0}`; move that under `metadata`")]
+    #[error("its front matter has the key `{0}`, which not every agent accepts")]
     UnknownKey(String),
     /// There are no instructions.
     #[error("it has no text after the front matter")]

@@ -179,7 +179,8 @@ impl<'a> Finder<'a> {
                 Ok(session) => {
                     if self.stored_sessions.insert((host, profile.clone(), session.id().to_owned()))
                     {
-                        self.add(&session.path().to_owned(), Some(session));
+                        let path = session.path().to_owned();
+                        self.add(&path, Some(session));
                     }
                 }
                 Err(reason) => self.skip(store, reason),

@@ -77,7 +77,7 @@ pub(super) fn read(
         for_model: stage == Stage::Scanned,
         cancel: &request.cancel,
     };
-    let to_read = intake.to_read(&sources, store)?;
+    let to_read = intake.select(&sources, store)?;
     let (total, left) = (sources.len(), to_read.len());
     let done = AtomicUsize::new(total - left);
     let read_one = |to_read| {
@@ -162,7 +162,7 @@ impl Intake<'_> {
         }
     }
 
-    fn to_read<'s>(
+    fn select<'s>(
         &mut self,
         sources: &'s [Source],
         store: &Store,

@@ -19,8 +19,13 @@ pub(crate) struct Amends {
 }
 
 impl Draft<'_> {
-    /// Sees to it that each agent still has what it loaded at a site in `before`.
-    pub fn keep_loaded(&mut self, before: &Draft, site: Site) -> Result<Vec<Amends>, Error> {
+    /// Sees to it that each agent still has what it loaded at a site in `before`, apart from `exempt`.
+    pub fn keep_loaded(
+        &mut self,
+        before: &Draft,
+        site: Site,
+        exempt: &[PathBuf],
+    ) -> Result<Vec<Amends>, Error> {
         let mut amends = Vec::new();
         for reader in Reader::of(Host::ALL) {
             let earlier = before.loaded_by_name(reader, site);
@@ -40,7 +45,10 @@ impl Draft<'_> {
                 );
                 lines.push((persona.to_owned(), Amends { note, is_pointer: false }));
             }
-            for hidden in earlier.iter().filter(|old| self.is_lost(old, reader, site)) {
+            for hidden in earlier
+                .iter()
+                .filter(|old| !exempt.contains(old) && self.is_lost(old, reader, site))
+            {
                 let path = self.as_seen_from(hidden, &new, site);
                 lines.push(if reader.instructions().imports {
                     let note = format!("{name} would switch off {path} in {title}, so it starts by importing that.");
@@ -73,8 +81,8 @@ impl Draft<'_> {
             let entries = &file.outline().entries;
             let has_only_lessons =
                 hermes_core::artifact::rules::outside_block(&file.bytes).is_empty();
-            !loaded.iter().any(|own| own.bytes == file.bytes)
-                && !(has_only_lessons && entries.iter().all(|entry| is_loaded(&entry.text)))
+            !(loaded.iter().any(|own| own.bytes == file.bytes)
+                || (has_only_lessons && entries.iter().all(|entry| is_loaded(&entry.text))))
         })
     }
 

@@ -202,7 +202,7 @@ impl<'a> Draft<'a> {
                 path.display()
             ));
         }
-        let amends = draft.keep_loaded(self, site)?;
+        let amends = draft.keep_loaded(self, site, &[])?;
         let concerned = [wish.hosts, &self.folders.found(self)].concat();
         for path in &added {
             match draft.check_limits(self, path, &concerned, site) {

@@ -201,9 +201,9 @@ fn take(world: &mut World, step: Step) {
     world.time += 60_000;
     match step {
         Step::Find { text, kind, host, held } => {
-            drop(run(world, found(world, text, kind, host, held)))
+            _ = run(world, found(world, text, kind, host, held))
         }
-        Step::Run(command) => drop(run(world, event(world, command))),
+        Step::Run(command) => _ = run(world, event(world, command)),
         Step::RunAndUndo(command) => run_and_undo(world, event(world, command)),
         Step::Kill(command, files) => kill(world, event(world, command), files),
         Step::TypeLine(file, text) => {

@@ -99,7 +99,11 @@ impl Transaction<'_> {
                 .folders
                 .found(&self.files)
                 .into_iter()
-                .filter(|host| !loaders.contains(host));
+                .filter(|host| !loaders.contains(host))
+                .filter(|host| {
+                    let wish = Approval { hosts: vec![*host], ..Approval::default() };
+                    self.clone().approve_one(at, &wish).is_ok()
+                });
             let others = Vec::from_iter(others.map(Host::name)).join(",");
             if !others.is_empty() {
                 self.note(format!("Other agents on this machine do not load it; `approve {} --to {others}` adds them.", record.id));
@@ -173,9 +177,11 @@ impl Transaction<'_> {
                 if approval.directory.is_some()
                     || approval.scope.is_some_and(|scope| scope != located.copies[0].scope) =>
             {
-                Err(if asks_for_more {
+                let asks_to_move =
+                    approval.scope.is_some_and(|scope| scope != located.copies[0].scope);
+                Err(if asks_for_more || asks_to_move {
                     Error::Usage(
-                        "an installed lesson keeps its scope and project; to move it, `undo` it and approve it again",
+                        "an installed lesson keeps its scope and project; to move it, run `undo ID` and approve it again",
                     )
                 } else {
                     refused

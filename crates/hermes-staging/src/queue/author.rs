@@ -5,7 +5,7 @@ use hermes_core::artifact::lesson::{Kind, Scope};
 use hermes_core::artifact::rules::same_words;
 use hermes_core::artifact::safety::machine_path;
 use hermes_core::artifact::skill::{Skill, with_id, without_id};
-use hermes_core::text::unix_lines;
+use hermes_core::text::{clean, headline, unix_lines};
 
 use super::approve::check_text;
 use super::installed::{Form, Located};
@@ -49,7 +49,7 @@ fn check_own_text(record: &Record, scope: Scope) -> Result<(), Error> {
 }
 
 fn tidy(text: &str) -> String {
-    format!("{}\n", without_id(unix_lines(text).trim()).0)
+    format!("{}\n", without_id(unix_lines(text).trim_start_matches('\u{feff}').trim()).0)
 }
 
 impl Transaction<'_> {
@@ -70,6 +70,9 @@ impl Transaction<'_> {
         self.report(at);
         if lesson.approve {
             self.approve_and_advise(at, &approval)?;
+            if let Standing::Merged { into: Some(twin) } = &self.get(at).standing {
+                self.decision.ids = vec![twin.clone()];
+            }
         } else {
             for clash in self.clashes(&record, &self.neighbours(&record, site.as_deref())) {
                 self.note(format!(
@@ -159,7 +162,13 @@ impl Transaction<'_> {
                 });
             }
         }
-        *self.update(at) = record.clone();
+        let is_another_projects = located.as_ref().is_some_and(|located| {
+            record.installation().is_some() && !self.is_approval_of(&record, located)
+        });
+        let stored = self.update(at);
+        if !is_another_projects {
+            *stored = record.clone();
+        }
         self.report(at);
         if let Some(located) = located {
             self.announce_clashes(&record, located.site.as_deref());
@@ -177,6 +186,12 @@ impl Transaction<'_> {
         .concat();
         for copy in &located.copies {
             check_own_text(record, copy.scope)?;
+            if located.copies.iter().any(|other| !same_words(&other.text, &copy.text)) {
+                let (path, text) = (copy.path.display(), headline(&clean(&copy.text), 200));
+                self.note(format!(
+                    "{path} had a wording of its own, which `undo` brings back: “{text}”"
+                ));
+            }
             let intent = if copy.form == Form::Rule {
                 Intent::Rule {
                     id: copy.id.clone(),

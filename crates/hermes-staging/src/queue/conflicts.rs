@@ -72,7 +72,7 @@ impl Clash {
             None if self.can_be_removed() => {
                 format!(" `approve {id} --replace` removes that line.")
             }
-            None => String::new(),
+            None => " More stands with it, so change it by hand.".to_owned(),
         };
         let text = headline(&clean(&self.text), QUOTED_CHARS);
         format!("{id} contradicts “{text}”, which stays in {}.{remedy}", self.path.display())
@@ -144,8 +144,8 @@ impl Transaction<'_> {
 
     /// Everything that any agent loads at these sites and that a lesson contradicts.
     pub(super) fn clashes(&self, record: &Record, sites: &[Option<PathBuf>]) -> Vec<Clash> {
-        let lesson = record.lesson();
-        let (own, claims) = (statements(&lesson), self.standing_claims(record, &lesson));
+        let lesson_text = record.lesson();
+        let (own, claims) = (statements(&lesson_text), self.standing_claims(record, &lesson_text));
         let mut clashes: Vec<Clash> = Vec::new();
         for site in sites {
             for path in self.files.loaded_by_any(site.as_deref()) {
@@ -167,12 +167,10 @@ impl Transaction<'_> {
                     for (line, text) in parts.iter().enumerate() {
                         let Some(is_whole) = self.opposition(&own, &claims, text) else { continue };
                         let lesson = self.lesson_behind(entry, &path, site.as_deref());
-                        let own_lines = lesson
-                            .is_none()
-                            .then(|| {
-                                lines_of(&file.bytes, entry, (parts.len() > 1).then_some(line))
-                            })
-                            .flatten();
+                        let own_lines = (lesson.is_none()
+                            && self.is_only_about(&lesson_text, text))
+                        .then(|| lines_of(&file.bytes, entry, (parts.len() > 1).then_some(line)))
+                        .flatten();
                         let (path, site, text) = (path.clone(), site.clone(), (*text).to_owned());
                         clashes.push(Clash { path, site, text, lesson, own_lines, is_whole });
                     }
@@ -182,6 +180,14 @@ impl Transaction<'_> {
         }
         clashes.retain(|clash| clash.lesson.as_ref().is_none_or(|copy| copy.id != record.id));
         clashes
+    }
+
+    /// Whether each sentence of a statement is on a lesson's subject, so that it can go as a whole.
+    fn is_only_about(&self, lesson: &str, statement: &str) -> bool {
+        let (subject, statement) = (self.state.stance(lesson), one_line(statement));
+        let sentences = sentences(&statement);
+        sentences.len() == 1
+            || sentences.iter().all(|text| self.state.stance(text).terms.shared(&subject.terms) > 0)
     }
 
     fn lesson_behind(&self, entry: &Entry, path: &Path, site: Site) -> Option<Copy> {
@@ -305,11 +311,13 @@ impl Transaction<'_> {
 }
 
 /// An entry's lines, or only one of them, with the index of the first. `None` if they cannot be
-/// kept for undo.
+/// kept for undo, or if a sublist hangs on them.
 fn lines_of(file: &[u8], entry: &Entry, only: Option<usize>) -> Option<(String, usize)> {
     let source = std::str::from_utf8(file.get(entry.lines.clone())?).ok()?;
     let index =
         decode(&file[..entry.lines.start]).0.matches('\n').count() + only.unwrap_or_default();
     let lines = only.map_or(Some(source), |line| source.split_inclusive('\n').nth(line))?;
-    (!hermes_core::redact::holds_secret(lines)).then(|| (lines.to_owned(), index))
+    let indent = |text: &[u8]| text.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    let has_sublist = indent(&file[entry.lines.end..]) > indent(source.as_bytes());
+    (!has_sublist && !hermes_core::redact::holds_secret(lines)).then(|| (lines.to_owned(), index))
 }

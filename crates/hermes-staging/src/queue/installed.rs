@@ -246,9 +246,17 @@ impl Transaction<'_> {
     pub(super) fn locate(&self, record: &Record) -> Option<Located> {
         let recorded = record.installation().map(|installation| self.sites_of(installation));
         let proposed = || vec![None, record.project.as_ref().map(PathBuf::from)];
-        let mut sites = recorded.unwrap_or_else(proposed);
-        sites.insert(if record.installation().is_some() { sites.len() } else { 0 }, self.here());
-        sites.iter().find_map(|site| self.located_at(&record.id, site.as_deref()))
+        // A clone or a moved folder has the same ids, and the person means the one that they are in.
+        let mut sites = self.here().map(Some).into_iter().chain(recorded.unwrap_or_else(proposed));
+        sites.find_map(|site| self.located_at(&record.id, site.as_deref()))
+    }
+
+    /// Whether a lesson's copies are those that were approved, also if their project has moved.
+    pub(super) fn is_approval_of(&self, record: &Record, located: &Located) -> bool {
+        let project = record.installation().and_then(|installation| installation.project.as_ref());
+        let has_moved = located.site.is_some()
+            && project.is_some_and(|project| !self.files.is_dir(Path::new(project)));
+        has_moved || self.is_installed_at(record, located.site.as_deref())
     }
 
     /// A proposal by its id, or a lesson in the files by its id or its skill's name.

@@ -9,7 +9,7 @@ use hermes_core::artifact::lesson::Scope;
 use hermes_core::artifact::outline::Entry;
 use hermes_core::artifact::rules::same_words;
 use hermes_core::hosts::agent;
-use hermes_core::text::clean;
+use hermes_core::text::{clean, headline};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -156,13 +156,25 @@ impl Transaction<'_> {
             files: located.files(),
             approved_here: located.site.is_none()
                 || known.is_some_and(|record| {
-                    self.is_installed_at(record, located.site.as_deref())
-                        || record.standing.is_undecided()
+                    self.is_approval_of(record, located) || record.standing.is_undecided()
                 }),
-            notes: notes.collect(),
+            notes: notes.chain(self.file_notes(located, &copy.text)).collect(),
             hosts: if used.is_empty() { reached } else { used },
             title: record.title,
         }
+    }
+
+    /// Notes on the files that are broken, or that say something else than `text`.
+    fn file_notes(&self, located: &Located, text: &str) -> Vec<String> {
+        let note = |copy: &Copy| {
+            let (path, file) = (copy.path.display(), self.files.file(&copy.path)?);
+            match file.outline().fault.filter(|_| copy.form == Form::Rule) {
+                Some(fault) => Some(format!("{path} needs mending: {fault}.")),
+                None => (!same_words(&copy.text, text))
+                    .then(|| format!("{path} differs: “{}”", headline(&clean(&copy.text), 200))),
+            }
+        };
+        located.copies.iter().filter_map(note).collect()
     }
 
     /// The agents that see a lesson, in every generation of theirs.

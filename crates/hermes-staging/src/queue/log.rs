@@ -1,5 +1,7 @@
 //! What is kept of a decision, so that it can be taken back.
 
+use std::path::PathBuf;
+
 use hermes_core::Host;
 use hermes_core::artifact::lesson::{Quote, Scope};
 use hermes_core::conversation::round::Millis;
@@ -18,6 +20,9 @@ pub(crate) struct Entry {
     /// By proposal id.
     pub fields: Vec<(String, FieldChange)>,
     pub files: Vec<FileChange>,
+    /// The rules files that there were, so that undo can tell which have been made since.
+    #[serde(default)]
+    pub neighbours: Vec<PathBuf>,
     /// The decision that this one takes back.
     pub undoes: Option<i64>,
 }
@@ -34,7 +39,7 @@ pub(crate) struct Logged {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum FieldChange {
-    Standing(Standing, Standing),
+    Standing(Box<Standing>, Box<Standing>),
     Rating(Option<u8>, Option<u8>),
     Text(String, String),
     Title(String, String),
@@ -54,7 +59,7 @@ impl FieldChange {
         let reach = |record: &Record| (record.scope, record.hosts.clone());
         let changes = [
             (a.standing != b.standing)
-                .then(|| Self::Standing(a.standing.clone(), b.standing.clone())),
+                .then(|| Self::Standing(a.standing.clone().into(), b.standing.clone().into())),
             (a.rating != b.rating).then_some(Self::Rating(a.rating, b.rating)),
             // A secret that was typed into a proposal's file must not reach the database.
             (a.text != b.text).then(|| Self::Text(clean(&a.text), clean(&b.text))),
@@ -75,7 +80,7 @@ impl FieldChange {
 
     pub fn revert(&self, record: &mut Record) {
         match self.clone() {
-            Self::Standing(standing, _) => record.standing = standing,
+            Self::Standing(standing, _) => record.standing = *standing,
             Self::Rating(rating, _) => record.rating = rating,
             Self::Text(text, _) => record.text = text,
             Self::Title(title, _) => record.title = title,

@@ -150,9 +150,7 @@ impl Transaction<'_> {
     pub(super) fn mark_retired(&mut self, at: usize, located: &Located) {
         let record = self.get(at);
         let standing = match record.installation() {
-            Some(_) if !self.is_installed_at(record, located.site.as_deref()) => {
-                record.standing.clone()
-            }
+            Some(_) if !self.is_approval_of(record, located) => record.standing.clone(),
             Some(installation) => Standing::Retired(installation.clone()),
             None => Standing::Retired(self.installation_for(located)),
         };

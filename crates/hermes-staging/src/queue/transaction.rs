@@ -128,7 +128,14 @@ impl<'a> Transaction<'a> {
             Vec::from_iter(changes.into_iter().map(|change| (before.id.clone(), change)))
         };
         let logged_files = self.entries.iter().map(|entry| entry.files.len()).sum();
+        let start = Self::new(self.state);
+        let sites =
+            if self.files.changes.len() > logged_files { start.sites() } else { Vec::new() };
         let entry = Entry {
+            neighbours: sites
+                .iter()
+                .flat_map(|site| start.files.rule_files(site.as_deref()))
+                .collect(),
             action: action.to_owned(),
             time: self.state.context.now,
             fields: unlogged.iter().flat_map(changes).collect(),

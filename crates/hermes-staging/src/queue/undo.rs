@@ -42,7 +42,7 @@ impl Transaction<'_> {
             }
             // What came back may hide a file that has been made since.
             for site in self.sites() {
-                for amends in self.files.keep_loaded(&before, site.as_deref())? {
+                for amends in self.files.keep_loaded(&before, site.as_deref(), &entry.neighbours)? {
                     self.note(amends.note);
                 }
             }
@@ -57,7 +57,7 @@ impl Transaction<'_> {
     fn refuse_if_overtaken(&self, record: &Record, change: &FieldChange) -> Result<(), Error> {
         let stands = match change {
             FieldChange::Standing(_, after) => {
-                record.standing == *after || (after.is_queued() && record.standing.is_queued())
+                record.standing == **after || (after.is_queued() && record.standing.is_queued())
             }
             FieldChange::Text(_, after) if clean(&record.text) != *after => {
                 return Err(Error::Changed(record.text_path(&self.state.staging)));
