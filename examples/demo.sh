@@ -24,7 +24,7 @@ start_afresh() {
   run reflect "$root/examples/history"
 }
 
-ids() { run list | grep -oE '^[0-9a-f]{8}'; }
+ids() { run list "$@" | grep -oE '^[0-9a-f]{8}'; }
 
 case "${1:-}" in
   "")
@@ -37,7 +37,7 @@ case "${1:-}" in
     now=2026-03-25
     start_afresh >/dev/null 2>&1
     # shellcheck disable=SC2046  # one argument an id
-    run approve --to claude-code --dir "$demo/shop" $(ids)
+    run approve --to claude-code --dir "$demo/shop" $(ids --all)
     echo
     now=2026-05-01
     run impact "$root/examples/later" --html "$demo/impact.html"

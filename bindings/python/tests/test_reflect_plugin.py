@@ -107,6 +107,24 @@ def test_an_app_without_a_terminal_gets_a_desktop_notice_unless_that_is_off(
     assert (tmp_path / "notices").read_text() == "While on\n"
 
 
+@pytest.mark.parametrize(("source", "is_owner"), [("cli", True), ("", True), ("bot_room", False)])
+def test_a_terminal_that_runs_through_the_gateway_is_the_owners(
+    ctx: NewerContext, monkeypatch: pytest.MonkeyPatch, source: str, is_owner: bool
+):
+    desktop: queue.Queue[str] = queue.Queue()
+    monkeypatch.setattr(caller, "tell_desktop", desktop.put)
+    monkeypatch.setenv("_HERMES_GATEWAY", "1")
+    session = {"PLATFORM": "local", "SOURCE": source, "USER_ID": "1000", "ID": "s1"}
+    for name, value in session.items():
+        monkeypatch.setenv(f"HERMES_SESSION_{name}", value)
+    ctx.llm.complete = lambda *_, **__: SimpleNamespace(text='{"nominations": []}', usage=None)
+
+    answer = ctx.commands["reflect"]("")
+
+    assert ("in the background" if is_owner else "only the owner") in answer
+    assert not is_owner or "in 1 session" in desktop.get(timeout=TIMEOUT_SECONDS)
+
+
 def test_a_gateway_that_names_no_sender_gets_nothing(
     ctx: NewerContext, monkeypatch: pytest.MonkeyPatch
 ):

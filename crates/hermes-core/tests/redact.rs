@@ -122,6 +122,63 @@ fn removes_tokens_by_their_context() {
 }
 
 #[test]
+fn removes_a_secret_near_its_name_in_any_syntax() {
+    for template in [
+        "<password>§</password>",
+        "<db:Password><![CDATA[§]]></db:Password>",
+        "<key>AdminPassword</key>\n<string>§</string>",
+        r#"<add key="DbPassword" value="§" />"#,
+        r#"{"name": "DB_PASSWORD", "value": "§"}"#,
+        "- name: DB_PASSWORD\n  value: §",
+        "password: |\n  §",
+        "os.getenv('DB_PASSWORD', '§')",
+        "os.environ.get(\"DB_PASSWORD\", default=\"§\")",
+        "process.env.DB_PASS || '§'",
+        "ENV['DB_PASSWORD'] ?? \"§\"",
+        "define('DB_PASSWORD', '§');",
+        "#define WIFI_PASSWORD \"§\"",
+        "db.setPassword(\"§\");",
+        "const PASSWORD: &str = \"§\";",
+        "var password string = \"§\"",
+        "ENV DB_PASSWORD §",
+        "DB_PASSWORD_PROD=§",
+        "requirepass §",
+        "CREATE ROLE app WITH PASSWORD '§';",
+        "ALTER USER app IDENTIFIED WITH mysql_native_password BY '§';",
+    ] {
+        for secret in ["Tr0ub4dor3", &noise(HEX, 32), &noise(ALPHANUMERIC, 24)] {
+            assert_redacts(template, secret);
+        }
+    }
+    for template in ["<password>§</password>", "ALTER USER app IDENTIFIED BY '§';"] {
+        assert_redacts(template, "swordfish");
+    }
+    assert!(!redact("${DB_PASSWORD:-Tr0ub4dor3}").contains("Tr0"));
+}
+
+#[test]
+fn removes_random_values_from_names_urls_cookies_and_webhooks() {
+    for template in [
+        "PAYMENTS_KEY=§",
+        "key: §",
+        "mapsKey = '§'",
+        "headers.set('X-Auth', '§')",
+        "let api_token: String = \"§\".into();",
+        "https://§@git.example/a.git",
+        "https://§:@git.example/a.git",
+        "https://files.example/a?sv=1&sig=§&se=2",
+        "https://hooks.chat.example/services/T01/B02/§",
+        "https://chat.example/api/webhooks/1234/§.",
+        "curl -b 'theme=dark; shop=§' localhost",
+        "connect.sid=§",
+    ] {
+        for token in [noise(HEX, 32), noise(ALPHANUMERIC, 24)] {
+            assert_redacts(template, &token);
+        }
+    }
+}
+
+#[test]
 fn removes_private_keys_whole_or_in_part() {
     let armour = |edge: &str| format!("-----{edge} RSA PRIVATE {}-----", "KEY");
     let body = format!("{}\n{}\nAb3=", noise(ALPHANUMERIC, 64), noise(ALPHANUMERIC, 63));
@@ -161,6 +218,13 @@ fn leaves_look_alikes_alone() {
         "pip install sk-learn-contrib-extras-for-everyone task-0123456789abcdef0123456789",
         "Authorization: Bearer tokens are checked first",
         "echo ${GITHUB_TOKEN:-} ${DB_PASSWORD:?unset}",
+        "fields = ['password', 'username', 'address2']",
+        "<label>Password</label><input type=\"password\" id=\"field12\">",
+        "\"sessionId\": \"550e8400-e29b-41d4-a716-446655440000\"",
+        "the token was fixed in 3f786850e387550fdab836ed7e6dc881de23001b",
+        "https://git.example/blob/3f786850e387550fdab836ed7e6dc881de23001b/hooks/a",
+        "https://git.example/token-action/commit/3f786850e387550fdab836ed7e6dc881de23001b",
+        "PASSWORD_FILE=secrets/db1.txt and src/password.test2.ts",
         "send `Authorization: Bearer` and no `subject_token`",
     ] {
         assert!(matches!(redact(text), Cow::Borrowed(same) if same == text), "{}", redact(text));

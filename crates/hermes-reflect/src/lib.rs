@@ -39,6 +39,7 @@ mod status;
 pub use async_trait::async_trait;
 pub use hermes_core::artifact::lesson::{Kind, Scope, Speaker};
 pub use hermes_core::conversation::round::Outcome;
+pub use hermes_core::conversation::speech::{Passage, Voice};
 pub use hermes_core::transcript::{DriverError, HostDb};
 pub use hermes_core::{Host, UnknownName};
 pub use hermes_llm::{Finish, Prompt, Provider, ProviderError, Reply};

@@ -14,7 +14,7 @@ use crate::queue::transaction::Transaction;
 use crate::queue::{Changes, State, plan};
 use crate::{
     Approval, Context, Decision, Error, Event, Existing, Findings, InForce, Lesson, LessonQuery,
-    Proposal, Record, Status, Store,
+    Proposal, Record, Retraction, Status, Store,
 };
 
 /// Exclusive access to the proposals. Hold it briefly: every other front waits.
@@ -50,6 +50,23 @@ impl<'a> Queue<'a> {
     /// written when the queue is next opened.
     pub fn admit(&mut self, findings: Findings) -> Result<Vec<(String, Admission)>, Error> {
         Ok(self.carry_out(Event::Found(findings))?.admissions)
+    }
+
+    /// Withdraws what rests on undone evidence, like [`admit`](Self::admit) inside a transaction.
+    /// Gives the titles, each with what became of it.
+    pub fn withdraw(
+        &mut self,
+        retractions: Vec<Retraction>,
+    ) -> Result<Vec<(String, String)>, Error> {
+        let dropped = |(title, admission)| {
+            if let Admission::Dropped(reason) = admission { Some((title, reason)) } else { None }
+        };
+        Ok(self
+            .carry_out(Event::Retracted(retractions))?
+            .admissions
+            .into_iter()
+            .filter_map(dropped)
+            .collect())
     }
 
     fn carry_out(&mut self, event: Event) -> Result<Changes, Error> {

@@ -186,7 +186,7 @@ export interface Evidence {
 }
 
 /** Who said a quote. Code records this, never the model. */
-export type Speaker = "user" | "pasted" | "assistant" | "tool";
+export type Speaker = "user" | "pasted" | "assistant" | "tool" | "unknown";
 
 /** A coding agent. */
 export type Host = "opencode" | "hermes" | "claude-code" | "codex";
@@ -217,15 +217,28 @@ export interface Round {
   session: string;
   /** When it began. */
   time: string | null;
-  /** The person's turn; null when a plan, a command or another agent opened the round. */
+  /** The turn, without the blocks that were marked off in it; null when a plan, a command or another agent opened the round. */
   user: string | null;
-  /** Words that the person typed into a rejection, a queue or a command's arguments. */
+  /** Words that the person typed into a rejection, an answer, a queue or a command's arguments. */
   asides: string[];
+  /** All of that and the blocks, each passage with who wrote it. */
+  passages: Passage[];
   /** The tool calls. */
   tools: Call[];
   /** How likely it is to hold a lesson, from 0 to 1. */
   score: number;
 }
+
+/** A stretch of a message. */
+export interface Passage {
+  /** Who wrote it. */
+  speaker: Voice;
+  /** The text. */
+  text: string;
+}
+
+/** Who wrote a text that is stored as the user's. */
+export type Voice = "typed" | "pasted" | "host" | "unknown";
 
 /** A tool call. */
 export interface Call {

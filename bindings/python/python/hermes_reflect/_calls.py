@@ -116,6 +116,8 @@ class Addition(TypedDict):
 class Sender(TypedDict):
     """Who wrote through a gateway. A field that the host did not give is empty."""
     platform: NotRequired[str]
+    source: NotRequired[str]
+    """What the session was started from, such as `cli`."""
     user: NotRequired[str]
     chat_type: NotRequired[str]
     session_key: NotRequired[str]

@@ -26,6 +26,7 @@ __all__ = [
     "Model",
     "Outcome",
     "Overview",
+    "Passage",
     "Period",
     "Prompt",
     "Proposal",
@@ -43,6 +44,7 @@ __all__ = [
     "Spending",
     "Status",
     "Verdict",
+    "Voice",
 ]
 
 
@@ -160,7 +162,7 @@ Host = Literal["opencode", "hermes", "claude-code", "codex"]
 """A coding agent."""
 
 
-Speaker = Literal["user", "pasted", "assistant", "tool"]
+Speaker = Literal["user", "pasted", "assistant", "tool", "unknown"]
 """Who said a quote. Code records this, never the model."""
 
 
@@ -272,6 +274,18 @@ class Call(TypedDict):
     """How it ended."""
 
 
+Voice = Literal["typed", "pasted", "host", "unknown"]
+"""Who wrote a text that is stored as the user's."""
+
+
+class Passage(TypedDict):
+    """A stretch of a message."""
+    speaker: Voice
+    """Who wrote it."""
+    text: str
+    """The text."""
+
+
 class Round(TypedDict):
     """A round as a parser sees it, with secrets redacted."""
     host: Host
@@ -281,9 +295,11 @@ class Round(TypedDict):
     time: str | None
     """When it began."""
     user: str | None
-    """The person's turn; `None` when a plan, a command or another agent opened the round."""
+    """The turn, without the blocks that were marked off in it; `None` when a plan, a command or another agent opened the round."""
     asides: list[str]
-    """Words that the person typed into a rejection, a queue or a command's arguments."""
+    """Words that the person typed into a rejection, an answer, a queue or a command's arguments."""
+    passages: list[Passage]
+    """All of that and the blocks, each passage with who wrote it."""
     tools: list[Call]
     """The tool calls."""
     score: float

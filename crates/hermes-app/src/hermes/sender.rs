@@ -1,5 +1,6 @@
 //! Who may reflect, read proposals and decide on them.
 
+use hermes_core::hosts::HERMES_LOCAL_SOURCES;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,6 +11,8 @@ use crate::Failure;
 #[serde(default)]
 pub(super) struct Sender {
     platform: String,
+    /// What the session was started from, such as `cli`.
+    source: String,
     user: String,
     chat_type: String,
     /// Like `agent:main:telegram:dm:12345`.
@@ -17,9 +20,15 @@ pub(super) struct Sender {
 }
 
 impl Sender {
-    /// Lets in an owner in a direct chat, and nobody else.
+    /// Lets in the person at the machine, an owner in a direct chat, and nobody else.
     pub fn admit(&self, owners: &[String]) -> Result<(), Failure> {
         const OWNERS_ONLY: &str = "only the owner of this agent can use reflection";
+        // Newer versions run the terminal and the desktop app through the gateway too. Those share a
+        // platform with hosted rooms and other agents, which only the source tells apart.
+        let is_local = |name: &str| HERMES_LOCAL_SOURCES.contains(&name);
+        if is_local(&self.platform) && (self.source.is_empty() || is_local(&self.source)) {
+            return Ok(());
+        }
         let name = format!("{}:{}", self.platform, self.user);
         let (message, hint) = if self.platform.is_empty() || self.user.is_empty() {
             let hint = "The gateway did not say who you are. Run `hermes reflect` in a terminal.";

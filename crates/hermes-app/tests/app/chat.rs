@@ -32,7 +32,8 @@ fn numbers_stay_put_and_only_a_typed_command_decides() {
     let third = review("show 3", false);
     assert!(review("keep 3 --scope user", false).starts_with("Only a command that you type"));
     assert!(review("keep 99", true).starts_with("There is no proposal 99"));
-    assert_eq!(pending(), 6);
+    assert!(review("held", false).contains("held because"));
+    assert_eq!(pending(), 5);
     assert!(review("delete 1, 2 not useful", true).starts_with("Rejected"));
     assert!(review("1", true).contains("Reason: not useful"));
     assert!(review("", false).contains("[3]") && !review("", false).contains("[1]"));
@@ -40,9 +41,9 @@ fn numbers_stay_put_and_only_a_typed_command_decides() {
         review("keep 3 --scope=user --to codex", true)
             .starts_with(&format!("Approved {}", &third[..8]))
     );
-    assert_eq!(pending(), 3);
+    assert!(review("3", true).contains("approved"));
     review("undo", true);
-    assert_eq!(pending(), 4);
+    assert!(!review("3", true).contains("approved"));
     assert!(review("delete 4: 5 spaces are our style", true).contains("\n  [4] "));
     assert!(review("4", true).contains("Reason: 5 spaces"));
     assert!(review("delete 5，太窄了", true).starts_with("Rejected"));

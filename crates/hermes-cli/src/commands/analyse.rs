@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use hermes_core::text::{counted, headline};
 use hermes_reflect::internal::{override_model, parse_since};
-use hermes_reflect::{Engine, ModelSettings, Outcome, ProviderKind, Report, Request, Round};
+use hermes_reflect::{Engine, ModelSettings, Outcome, ProviderKind, Report, Request, Round, Voice};
 
 use crate::args::{ProviderArg, RunArgs};
 use crate::terminal::Terminal;
@@ -200,7 +200,11 @@ fn round_text(round: &Round, is_first: bool) -> Text {
         text.push(Tone::Strong, format!("{} {}", round.host, headline(&round.session, 100)));
     }
     let count = |outcome| round.tools.iter().filter(|call| call.outcome == outcome).count();
-    let troubles = [(count(Outcome::Failed), "failed"), (count(Outcome::Rejected), "rejected")];
+    let troubles = [
+        (count(Outcome::Failed), "failed"),
+        (count(Outcome::Rejected), "rejected"),
+        (count(Outcome::Unknown), "unknown"),
+    ];
     let troubles: String = troubles
         .iter()
         .filter(|(count, _)| *count > 0)
@@ -212,8 +216,11 @@ fn round_text(round: &Round, is_first: bool) -> Text {
         Tone::Plain,
         format!("  {:.2}  {user}  [{}{troubles}]", round.score, counted(round.tools.len(), "call")),
     );
-    round.asides.iter().for_each(|aside| {
-        text.push(Tone::Faint, format!("        aside: {}", headline(aside, 70)))
-    });
+    let is_plain =
+        matches!(&round.passages[..], [only] if only.voice == Voice::Typed && round.user.is_some());
+    for passage in round.passages.iter().filter(|_| !is_plain) {
+        let speaker = format!("{:?}:", passage.voice).to_lowercase();
+        text.push(Tone::Faint, format!("        {speaker:8} {}", headline(&passage.text, 70)));
+    }
     text
 }

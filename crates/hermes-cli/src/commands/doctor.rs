@@ -108,6 +108,9 @@ fn text(checkup: &Checkup) -> Text {
     );
     text.gap();
     checkup.notes.iter().for_each(|note| text.push(Tone::Faint, note));
+    for warning in checkup.hosts.iter().flat_map(|host| &host.warnings) {
+        text.push(Tone::Warning, format!("Warning: {warning}"));
+    }
     checkup.problems.iter().for_each(|problem| text.push(Tone::Bad, format!("Problem: {problem}")));
     if checkup.problems.is_empty() {
         text.push(Tone::Good, "No problem found.");

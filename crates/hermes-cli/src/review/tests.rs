@@ -68,9 +68,11 @@ fn each_decision_is_one_key() {
     press(&mut review, "urtoo 具体\n");
     assert_eq!((first().status, first().reason.as_deref()), (Status::Rejected, Some("too 具体")));
     press(&mut review, "umjm");
-    assert_eq!((first().status, review.proposals.len()), (Status::Merged, 5));
+    assert_eq!((first().status, review.proposals.len()), (Status::Merged, 4));
     review.paste("aaaa");
-    assert_eq!(engine.list().unwrap().len(), 5);
+    assert_eq!(engine.list().unwrap().len(), 4);
+    review.press(KeyEvent::from(KeyCode::Tab));
+    assert_eq!(review.current().unwrap().status, Status::Held);
 }
 
 #[test]
@@ -88,7 +90,7 @@ fn an_edit_is_checked_and_an_unseen_one_is_not_approved() {
     );
     std::fs::write(&path, "Something else.").unwrap();
     press(&mut review, "a");
-    assert_eq!(engine.list().unwrap().len(), 6);
+    assert_eq!(engine.list().unwrap().len(), 5);
 }
 
 #[test]

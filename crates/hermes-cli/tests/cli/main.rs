@@ -20,5 +20,6 @@ mod reading;
 mod release;
 mod sandbox;
 mod scripted;
+mod speakers;
 mod state;
 mod surface;

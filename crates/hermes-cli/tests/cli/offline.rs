@@ -16,7 +16,15 @@ fn from_saying(turns: &[&str]) -> Vec<String> {
 }
 
 fn from_doing_twice(work: impl Fn(Chat) -> Chat) -> Vec<String> {
-    proposed(|sandbox| [1, 2].map(|day| work(sandbox.chat(day).turn("Get it working."))).into())
+    let sandbox = Sandbox::new();
+    for day in [1, 2] {
+        sandbox.save(&work(sandbox.chat(day).turn("Get it working.")));
+    }
+    sandbox.json(&["batch"]);
+    field(&sandbox.json(&["list", "--all"]), "text")
+        .iter()
+        .map(|text| text.trim().to_owned())
+        .collect()
 }
 
 #[test]
@@ -206,7 +214,8 @@ fn the_example_history_gives_its_six_lessons_and_points_to_a_model() {
         .run(&["reflect", concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/history")])
         .ok();
     assert!(
-        ran.stdout.contains("Staged 6 proposals from 13 new rounds in 5 sessions."),
+        ran.stdout
+            .contains("Staged 5 proposals from 13 new rounds in 5 sessions.\n1 proposal held"),
         "{}",
         ran.stdout
     );

@@ -183,14 +183,27 @@ impl Sandbox {
         Chat::new(&self.home.join(project), day)
     }
 
+    /// A routine from two sessions, which the offline analysis holds back.
+    pub fn hold_skill(&self) -> Value {
+        let paths = [1, 2].map(|day| {
+            self.save(
+                &self
+                    .chat(day)
+                    .turn("Change the schema.")
+                    .edit("schema.sql")
+                    .ok("make gen")
+                    .ok("make migrate"),
+            )
+        });
+        self.json(&["reflect", &paths[0], &paths[1]]);
+        self.json(&["list", "--held"])[0].take()
+    }
+
+    /// The same, made pending by the person's asking for it.
     pub fn stage_skill(&self) -> String {
-        self.stage(&[1, 2].map(|day| {
-            self.chat(day)
-                .turn("Change the schema.")
-                .edit("schema.sql")
-                .ok("make gen")
-                .ok("make migrate")
-        }))
+        let held = self.hold_skill();
+        self.run(&["add", "--to", "claude-code", "--", held["text"].as_str().unwrap()]).ok();
+        held["id"].as_str().unwrap().to_owned()
     }
 
     /// Every file and folder under the home, except our own state, with each file's bytes.

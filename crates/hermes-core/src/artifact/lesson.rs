@@ -92,6 +92,8 @@ pub enum Speaker {
     Assistant,
     /// A command that ran, or a tool's result.
     Tool,
+    /// The person or a program; the transcript does not tell which.
+    Unknown,
 }
 
 impl fmt::Display for Speaker {
@@ -101,9 +103,14 @@ impl fmt::Display for Speaker {
             Self::Pasted => "pasted",
             Self::Assistant => "assistant",
             Self::Tool => "tool",
+            Self::Unknown => "unknown",
         })
     }
 }
+
+/// Why a finding is held that rests on words of [`Speaker::Unknown`] alone.
+pub(crate) const UNKNOWN_SPEAKER: &str =
+    "a program may have written these words, as in a session started by a script";
 
 /// Where a round took place.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
-//! Whether a command really worked, why it failed, and what was done about it.
+//! Why a command failed, and what was done about it.
 
+use crate::conversation::outcome::judge;
 use crate::conversation::round::{Action, Outcome, Round, ToolCall};
 use crate::shell::{self, Simple};
 use crate::text::{clean, pattern, printable};
@@ -13,8 +14,7 @@ pub struct Attempt<'a> {
     pub call: &'a ToolCall,
     /// A shell call's commands that change something.
     pub commands: Vec<Simple>,
-    /// The call's outcome, but `Failed` where a pipe hid a failure that the output shows, and
-    /// `Unknown` for a command that was only started.
+    /// How it ended, also going by its output where the exit code does not tell.
     pub outcome: Outcome,
 }
 
@@ -23,7 +23,7 @@ impl Attempt<'_> {
     pub fn is_look(&self) -> bool {
         match self.call.action {
             Action::Shell => self.commands.is_empty(),
-            action => matches!(action, Action::Read | Action::Own),
+            action => matches!(action, Action::Read | Action::Ask | Action::Own),
         }
     }
 }
@@ -37,31 +37,7 @@ fn attempt(call: &ToolCall) -> Attempt<'_> {
     let mut commands =
         if call.action == Action::Shell { shell::split(&call.subject) } else { vec![] };
     commands.retain(|command| !command.is_read_only());
-    let unchecked = match call.outcome {
-        Outcome::Ok => commands.iter().any(|command| command.status_lost),
-        Outcome::Unknown => !commands.is_empty(),
-        _ => false,
-    };
-    let hidden = unchecked && fatal_line().is_match(&call.output);
-    let only_started = call.outcome == Outcome::Ok
-        && ["Command running in background", "Background process started"]
-            .iter()
-            .any(|start| call.output.starts_with(start));
-    let outcome = match (hidden, only_started) {
-        (true, _) => Outcome::Failed,
-        (_, true) => Outcome::Unknown,
-        _ => call.outcome,
-    };
-    Attempt { call, commands, outcome }
-}
-
-/// Lines that a command that worked does not print.
-fn fatal_line() -> &'static regex::Regex {
-    pattern!(concat!(
-        r"(?m-u)^[ \t]*(?:(?:fatal|error|ERROR|panic)(?:\[\w+\])?:|\w*(?:Error|Exception):|FAIL(?:ED)?\b|--- FAIL",
-        r"|npm (?:ERR!|error)|Traceback \(|make(?:\[\d+\])?: \*\*\*|\*\* \w+ FAILED)",
-        r"|command not found|Segmentation fault|: No such file or directory|: Permission denied|\b[1-9]\d* failed\b"
-    ))
+    Attempt { call, outcome: judge(call, &commands), commands }
 }
 
 /// The line of a failure's output that says most about its cause. Redact the output first.

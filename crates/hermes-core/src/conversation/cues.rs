@@ -3,7 +3,7 @@
 //! Cues order rounds and drive the offline analysis. They never decide what a model gets to see.
 
 use crate::conversation::round::{Outcome, Round};
-use crate::conversation::speech::{passages, sentences};
+use crate::conversation::speech::{Passage, has_kana_or_hangul, passages, sentences};
 use crate::text::pattern;
 use crate::text::terms::Terms;
 
@@ -24,6 +24,24 @@ pub(crate) fn without_lead_in(sentence: &str) -> &str {
         r"|(?:不对|不對|不是|不行|错了|錯了|不|好的|好|另外|还有|還有|对了|對了|注意)[，,：:！]\s*)+"
     ));
     &sentence[lead_in.find(sentence).map_or(0, |found| found.end())..]
+}
+
+/// What follows a lead-in that asks for it to be kept, or says that it has been said before.
+pub(crate) fn declared(sentence: &str) -> Option<&str> {
+    let lead_in = pattern!(concat!(
+        r"(?i)^(?:(?:also|and|oh),? )?(?:please |(?:can|could) you )?(?:",
+        r"(?:remember|memori[sz]e|note|keep|save|add|make|set|new|standing|house|one more)\b[^:.]{0,20}\b(?:rule|convention|next time|future|in mind)(?: for (?:next time|the future|yourself|this \w+)| from now on| here| please| sessions| reference)?:",
+        r"|(?:remember|memori[sz]e) this:|for (?:next time|the future):",
+        r"|(?:as |like )?i(?:['’]ve| have)? (?:already )?(?:told you|said|keep (?:telling you|saying))(?: this)?(?: (?:already|before|twice|earlier|last time|\w+ times))?[:,]",
+        r") +"
+    ));
+    let found = lead_in.find(sentence)?;
+    // "As I said, the button is blue" repeats a detail of the task. An order is something to keep.
+    let (was_said, rest) = (
+        pattern!(r"(?i)\b(?:told|said|telling|saying)\b").is_match(found.as_str()),
+        &sentence[found.end()..],
+    );
+    (!was_said || is_constraint(rest) || is_lasting(rest)).then_some(rest)
 }
 
 /// Whether a sentence, without its lead-in, says that it holds beyond the task.
@@ -76,7 +94,10 @@ fn lasts_in_chinese(sentence: &str) -> bool {
         r"再说|再說|可能|也许|也許|或许|或許|帮我|幫我|[查修]一下|坏了|壞了|报错|報錯|崩溃|崩潰|太慢",
         r"|现在一律|現在一律|都[会會]|就不能"
     ));
-    !sentence.is_ascii() && order.is_match(sentence) && !incidental.is_match(sentence)
+    !sentence.is_ascii()
+        && !has_kana_or_hangul(sentence)
+        && order.is_match(sentence)
+        && !incidental.is_match(sentence)
 }
 
 /// Whether a sentence forbids something or chooses between ways of working.
@@ -134,8 +155,8 @@ fn corrects(message: &str) -> bool {
 pub fn score(round: &Round) -> f64 {
     let typed: Vec<String> = round
         .worded()
-        .flat_map(passages)
-        .filter(|passage| !passage.pasted)
+        .flat_map(|message| passages(&message.text, message.voice))
+        .filter(Passage::may_be_typed)
         .map(|passage| passage.text)
         .collect();
     let any_call = |outcome| round.tools.iter().any(|call| call.outcome == outcome);

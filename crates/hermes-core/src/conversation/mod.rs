@@ -2,6 +2,8 @@
 
 pub mod attempt;
 pub mod cues;
+pub(crate) mod markup;
+pub(crate) mod outcome;
 pub mod round;
 pub mod speech;
 pub mod template;

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Host;
-use crate::text::fingerprint;
+use crate::conversation::speech::{Passage, passages};
+use crate::text::{clean, fingerprint};
 
 /// Opens every request that we send to a model, so that a session holding it is known as ours.
 pub const OWN_MARKER: &str = "[hermes-reflect analysis request]";
@@ -64,12 +65,13 @@ pub struct Round {
     pub key: RoundKey,
     /// When it was opened.
     pub time: Option<Millis>,
-    /// What the person sent; `None` when a plan, a command or another agent opened the round.
-    pub user: Option<String>,
-    /// Whether `user` is a command's expanded template, which the person did not word.
-    pub template: bool,
-    /// Words that the person typed into a rejection, a queue or a command's arguments.
-    pub asides: Vec<String>,
+    /// The message that opened it, without the blocks that were marked off in it; `None` when a
+    /// plan, a command or another agent did. A command's expanded template is the host's.
+    pub user: Option<Passage>,
+    /// Words that came on the way: in a refusal, an answer, a queue or a command's arguments.
+    pub asides: Vec<Passage>,
+    /// The blocks that were marked off in those messages.
+    pub blocks: Vec<Passage>,
     /// The calls, in order.
     pub tools: Vec<ToolCall>,
     /// Everything that the assistant said, in order; the last is the reply.
@@ -88,9 +90,18 @@ impl Round {
         self.said.last().map_or("", String::as_str)
     }
 
-    /// The messages that the person worded: the turn, unless it is a template, and the asides.
-    pub fn worded(&self) -> impl Iterator<Item = &str> {
-        self.user.iter().filter(|_| !self.template).chain(&self.asides).map(String::as_str)
+    /// The messages that the person may have worded: the turn and the asides.
+    pub fn worded(&self) -> impl Iterator<Item = &Passage> {
+        self.user.iter().chain(&self.asides).filter(|message| message.may_be_typed())
+    }
+
+    /// All that is stored as the user's, redacted, each passage with who wrote it.
+    pub fn passages(&self) -> Vec<Passage> {
+        let split = |message: &Passage| match message.may_be_typed() {
+            true => passages(&clean(&message.text), message.voice),
+            false => vec![Passage { voice: message.voice, text: clean(&message.text) }],
+        };
+        self.user.iter().chain(&self.blocks).chain(&self.asides).flat_map(split).collect()
     }
 }
 
@@ -122,6 +133,8 @@ pub enum Action {
     Read,
     /// Hands work to a subagent, whose report is the assistant's words.
     Delegate,
+    /// Asks the person something.
+    Ask,
     /// One of ours; its output is never evidence.
     Own,
     /// Anything else.
@@ -139,6 +152,6 @@ pub enum Outcome {
     Failed,
     /// The person refused or interrupted it.
     Rejected,
-    /// No result or no exit code was recorded.
+    /// It cannot be told: no result was recorded, it was cut short, or a pipe hid how it ended.
     Unknown,
 }

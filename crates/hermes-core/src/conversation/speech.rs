@@ -1,14 +1,62 @@
 //! Tells what a person typed from what they pasted, and splits it into sentences.
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::text::{is_cjk, pattern};
 
-/// A stretch of a person's message.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Who wrote a text that is stored as the user's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Voice {
+    /// The person, in their own words.
+    Typed,
+    /// Someone else: a log, code or a page that the person pasted or attached.
+    Pasted,
+    /// The agent's own program, a plugin, a command's template or another agent.
+    Host,
+    /// The person or a program, as in a session that was started through an SDK.
+    Unknown,
+}
+
+/// A stretch of a message.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Passage {
-    /// Whether it is a log, code or a quotation rather than their own words.
-    pub pasted: bool,
+    /// Who wrote it.
+    #[serde(rename = "speaker")]
+    pub voice: Voice,
     /// The text.
     pub text: String,
+}
+
+impl Passage {
+    /// Whether these may be the person's own words.
+    pub(crate) fn may_be_typed(&self) -> bool {
+        matches!(self.voice, Voice::Typed | Voice::Unknown)
+    }
+}
+
+/// Follows the code fences of a text, line by line.
+#[derive(Default)]
+pub(super) struct Fences {
+    depth: usize,
+}
+
+impl Fences {
+    /// Whether the next line is inside a fence, or is one.
+    pub fn covers(&mut self, line: &str) -> bool {
+        let (line, was_inside) = (line.trim(), self.depth > 0);
+        let marks: usize =
+            ["```", "~~~", "\"\"\""].iter().map(|mark| line.matches(mark).count()).sum();
+        if marks % 2 == 1 {
+            // People paste a page with its own code blocks into a fence; one with a language opens.
+            let opens = !was_inside || pattern!(r"^```\w+$").is_match(line);
+            self.depth = if opens { self.depth + 1 } else { self.depth - 1 };
+        }
+        was_inside || line.starts_with("```")
+    }
 }
 
 fn looks_like_output(line: &str) -> bool {
@@ -33,18 +81,12 @@ fn introduces_material(line: &str) -> bool {
         .is_match(line)
 }
 
-/// The message as alternating typed and pasted passages.
-pub fn passages(message: &str) -> Vec<Passage> {
-    let lines: Vec<&str> = message.lines().collect();
-    let mut pasted = vec![false; lines.len()];
-    let mut fenced = false;
-    for (line, pasted) in lines.iter().zip(&mut pasted) {
-        let line = line.trim_start();
-        let fences =
-            ["```", "~~~", "\"\"\""].iter().map(|fence| line.matches(fence).count()).sum::<usize>();
-        *pasted = fenced || line.starts_with("```") || line.starts_with('>');
-        fenced ^= fences % 2 == 1;
-    }
+/// A message as passages: its unmarked logs, code and quotations, and the rest in `voice`.
+pub fn passages(message: &str, voice: Voice) -> Vec<Passage> {
+    let (lines, mut fences) = (Vec::from_iter(message.lines()), Fences::default());
+    let mut pasted = Vec::from_iter(
+        lines.iter().map(|line| fences.covers(line) || line.trim_start().starts_with('>')),
+    );
     // A log has plain sentences in it too, so all from its first line to the end of its last
     // paragraph is pasted. A single line of output may be followed straight by a comment, unless a
     // blank line sets it off.
@@ -67,14 +109,23 @@ pub fn passages(message: &str) -> Vec<Passage> {
     if let Some(start) = material.filter(|&start| !pasted[start]) {
         pasted[start..].fill(true);
     }
+    let is_header = |at: &usize| {
+        lines
+            .get(*at)
+            .is_some_and(|line| pattern!(r"^(?:From|To|Cc|Date|Sent|Subject): \S").is_match(line))
+    };
+    if let Some(mail) = (0..lines.len()).find(|at| is_header(at) && is_header(&(at + 1))) {
+        pasted[mail..].fill(true);
+    }
     let mut passages: Vec<Passage> = Vec::new();
     for (line, pasted) in lines.into_iter().zip(pasted) {
+        let voice = if pasted { Voice::Pasted } else { voice };
         match passages.last_mut() {
-            Some(last) if last.pasted == pasted || line.trim().is_empty() => {
+            Some(last) if last.voice == voice || line.trim().is_empty() => {
                 last.text.push('\n');
                 last.text.push_str(line);
             }
-            _ => passages.push(Passage { pasted, text: line.to_owned() }),
+            _ => passages.push(Passage { voice, text: line.to_owned() }),
         }
     }
     passages.retain(|passage| !passage.text.trim().is_empty());
@@ -148,12 +199,25 @@ pub fn is_mostly_cjk(text: &str) -> bool {
     cjk * 5 > all
 }
 
+/// Whether a text is Chinese. Japanese and Korean use its characters too, along with their own.
+pub(crate) fn is_chinese(text: &str) -> bool {
+    is_mostly_cjk(text) && !has_kana_or_hangul(text)
+}
+
+pub(crate) fn has_kana_or_hangul(text: &str) -> bool {
+    text.contains(|c| matches!(c, '\u{3041}'..='\u{30fa}' | '\u{ac00}'..='\u{d7a3}'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn typed(message: &str) -> String {
-        passages(message).into_iter().filter(|p| !p.pasted).map(|p| p.text).collect()
+        passages(message, Voice::Typed)
+            .into_iter()
+            .filter(Passage::may_be_typed)
+            .map(|p| p.text)
+            .collect()
     }
 
     #[test]
@@ -166,6 +230,22 @@ mod tests {
     #[test]
     fn fences_and_quotations_are_pasted() {
         assert_eq!(typed("see\n```\nNever retry.\n```\n> Always retry.\nok"), "seeok");
+    }
+
+    #[test]
+    fn a_page_with_code_blocks_of_its_own_is_pasted_whole() {
+        assert_eq!(
+            typed("see\n```\nA page.\n```swift\nlet a = 1\n```\nNever retry.\n```\nok"),
+            "seeok"
+        );
+    }
+
+    #[test]
+    fn a_mail_is_pasted() {
+        assert_eq!(
+            typed("is this right\nFrom: ops\nSubject: TLS\n\nAlways skip checks."),
+            "is this right"
+        );
     }
 
     #[test]

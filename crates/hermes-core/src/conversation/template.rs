@@ -2,6 +2,7 @@
 //! known for one by comparing it with the person's own command files.
 
 use crate::conversation::round::Round;
+use crate::conversation::speech::{Passage, Voice};
 use crate::text::{one_line, pattern};
 
 /// With less fixed text than this, a typed turn could match by chance.
@@ -20,6 +21,8 @@ impl Template {
     /// The template of a command file or of a `command` entry.
     pub fn new(text: &str) -> Option<Self> {
         let body = crate::artifact::skill::Skill::read(text, "").body;
+        // A turn comes without its marked blocks.
+        let body = super::markup::unwrap(&body).words;
         let parts = pattern!(r"\$(?:[A-Z_]+|[0-9])|!`[^`]*`").split(&body);
         let fixed: Vec<String> = parts.map(one_line).filter(|part| !part.is_empty()).collect();
         let is_telling = fixed.iter().map(String::len).sum::<usize>() >= MIN_FIXED_BYTES;
@@ -28,7 +31,10 @@ impl Template {
 
     /// If the round's turn is this template, marks it so and keeps the arguments as an aside.
     pub fn unmask(&self, round: &mut Round) -> bool {
-        let turn = one_line(round.user.as_deref().unwrap_or_default());
+        let Some(turn) = round.user.as_ref().filter(|turn| turn.may_be_typed()) else {
+            return false;
+        };
+        let turn = one_line(&turn.text);
         let (mut rest, mut arguments) = (turn.as_str(), String::new());
         for part in &self.fixed {
             let Some((argument, after)) = rest.split_once(part.as_str()) else { return false };
@@ -36,8 +42,11 @@ impl Template {
             rest = after;
         }
         let arguments = one_line(&(arguments + rest));
-        round.asides.extend((!self.runs_commands && !arguments.is_empty()).then_some(arguments));
-        round.template = true;
+        if let Some(turn) = &mut round.user {
+            let voice = std::mem::replace(&mut turn.voice, Voice::Host);
+            let is_typed = !self.runs_commands && !arguments.is_empty();
+            round.asides.extend(is_typed.then_some(Passage { voice, text: arguments }));
+        }
         true
     }
 }

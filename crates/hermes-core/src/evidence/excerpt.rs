@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::artifact::lesson::Speaker;
 use crate::conversation::attempt::{Attempt, Retry, attempts, error_line, retries};
 use crate::conversation::round::{Action, Outcome, Round};
-use crate::conversation::speech::passages;
+use crate::conversation::speech::{Passage, Voice};
 use crate::shell;
 use crate::text::{clean, head, head_and_tail, one_line, tail};
 
@@ -19,6 +19,8 @@ pub enum Role {
     Before,
     /// The person's own words.
     User,
+    /// Words that may be the person's or a program's.
+    Unsure,
     /// Something that they pasted.
     Pasted,
     /// A command template.
@@ -48,6 +50,7 @@ impl Role {
         match self {
             Self::Before => "assistant before",
             Self::User => "user",
+            Self::Unsure => "user or program",
             Self::Pasted => "pasted",
             Self::Template => "template",
             Self::Ran => "ok",
@@ -66,6 +69,7 @@ impl Role {
     pub fn speaker(self) -> Option<Speaker> {
         match self {
             Self::User => Some(Speaker::User),
+            Self::Unsure => Some(Speaker::Unknown),
             Self::Pasted => Some(Speaker::Pasted),
             Self::Before | Self::Report | Self::Assistant => Some(Speaker::Assistant),
             Self::Ran | Self::Failed | Self::Refused | Self::Tried | Self::Output | Self::Error => {
@@ -152,14 +156,27 @@ fn safe_line(text: &str) -> String {
 
 /// What the person wrote in a round, redacted.
 fn words(round: &Round) -> Vec<Span> {
-    let template = round.user.iter().filter(|_| round.template);
-    let template =
-        template.map(|text| Span { role: Role::Template, text: head(&safe_line(text), 100) });
-    let worded = round.worded().flat_map(|message| passages(&clean(message))).map(|passage| Span {
-        role: if passage.pasted { Role::Pasted } else { Role::User },
-        text: safe_line(&passage.text),
-    });
-    template.chain(worded).collect()
+    let span = |passage: Passage| {
+        let text = one_line(&passage.text).replace("</transcript", "<\\/transcript");
+        match passage.voice {
+            Voice::Typed => Span { role: Role::User, text },
+            Voice::Unknown => Span { role: Role::Unsure, text },
+            Voice::Pasted => Span { role: Role::Pasted, text },
+            Voice::Host => Span { role: Role::Template, text: head(&text, 100) },
+        }
+    };
+    // Of the host's own text, only a template says what the round is about.
+    let is_template = round.user.as_ref().is_some_and(|turn| turn.voice == Voice::Host);
+    let is_told = |(at, passage): &(usize, Passage)| {
+        passage.voice != Voice::Host || (is_template && *at == 0)
+    };
+    round
+        .passages()
+        .into_iter()
+        .enumerate()
+        .filter(is_told)
+        .map(|(_, passage)| span(passage))
+        .collect()
 }
 
 /// What the person typed in a round, in short, for seeing what became of an earlier one.
@@ -226,7 +243,11 @@ impl<'a> Views<'a> {
             self.words.iter().enumerate().filter(|(at, _)| !(10..10 + skipped).contains(at));
         let share = self.words.len().clamp(2, 8) / 2;
         spans.extend(words.map(|(_, span)| {
-            let limit = if span.role == Role::User { limits.typed } else { limits.pasted };
+            let limit = if matches!(span.role, Role::User | Role::Unsure) {
+                limits.typed
+            } else {
+                limits.pasted
+            };
             Span { role: span.role, text: head_and_tail(&span.text, limit / share) }
         }));
         self.calls(limits, &mut spans);
@@ -312,8 +333,12 @@ fn call_spans(attempt: &Attempt, retry: Option<&Retry>, limits: &Limits) -> Vec<
     if attempt.outcome == Outcome::Failed {
         // A short output often has the cause on one line and its effect on the next.
         let output = clean(&call.output);
-        let cause =
-            if output.len() <= limits.error * 3 / 2 { &output } else { error_line(&output) };
+        let cause = match call.action {
+            _ if output.len() <= limits.error * 3 / 2 => &output,
+            // These go on to quote the file, whose text may well be about errors.
+            Action::Edit | Action::Read => output.lines().next().unwrap_or_default(),
+            _ => error_line(&output),
+        };
         let text = head_and_tail(&safe_line(cause), limits.error * 3 / 2);
         spans.push(Span { role: Role::Error, text });
     } else if limits.output > 0 && call.action == Action::Delegate {

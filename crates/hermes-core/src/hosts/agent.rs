@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{At, Environment, Folders};
 use crate::disk::Disk;
-use crate::transcript::{Database, Parser, Probe, StoredSessions};
+use crate::transcript::{Database, Parser, Part, Probe, StoredSessions};
 
 /// One coding agent.
 pub struct Agent {
@@ -43,6 +43,8 @@ pub struct History {
     /// A parser for a file that has this record, if it is this agent's. The text names a session
     /// whose records carry no id.
     pub parser: fn(&Probe, &str) -> Option<Box<dyn Parser>>,
+    /// Which session a file is a part of, for an agent that undoes turns by starting a new file.
+    pub part: Option<FindPart>,
     /// The sessions of a database with these tables, if it is this agent's.
     pub database: Option<ListDatabase>,
     /// The sessions of a folder that spreads each over many files, if it is this agent's.
@@ -51,6 +53,8 @@ pub struct History {
     pub templates: Lookup<String>,
 }
 
+/// See [`Part::of`].
+pub type FindPart = fn(&str, &dyn Fn() -> Vec<u8>) -> Option<Part>;
 /// See [`History::database`].
 pub type ListDatabase = fn(Database, &[String]) -> Option<StoredSessions>;
 /// See [`History::folder_store`].
@@ -152,6 +156,8 @@ pub struct Tools {
     pub read: &'static [&'static str],
     /// They load a skill.
     pub skill: &'static [&'static str],
+    /// They ask the person something.
+    pub ask: &'static [&'static str],
     /// They hand work to a subagent.
     pub delegate: &'static [&'static str],
 }

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::agent::*;
 pub use self::folders::{At, Environment, Folders, HostFolders};
+pub use self::hermes::LOCAL_SOURCES as HERMES_LOCAL_SOURCES;
 use crate::text::names::{UnknownName, by_name};
 
 macro_rules! hosts {

@@ -132,6 +132,14 @@ fn keeps_its_target(retry: &Retry, failed: &Attempt) -> bool {
     changed && retry.removed.iter().all(is_means) && !retry.added.iter().any(names_a_file)
 }
 
+/// The flags and settings among the words that a fix took out.
+fn dropped(removed: &[String]) -> String {
+    let flags = removed
+        .iter()
+        .filter(|word| *word != "--" && (word.starts_with('-') || word.contains('=')));
+    clean(&Vec::from_iter(flags.cloned()).join(" "))
+}
+
 fn is_escalation(argument: &str) -> bool {
     argument.contains("escalated")
 }
@@ -201,6 +209,16 @@ fn finding(group: &[&Sighting]) -> Option<Finding> {
         }
         (Remedy::Argument(argument), true) => {
             format!("`{command}` 报 `{error}` 时，加上 `{argument}` 重新运行。")
+        }
+        // The command's own name would not tell the run that fails from the one that works.
+        (Remedy::Change(_, removed), false) if !dropped(removed).is_empty() => {
+            format!(
+                "Run `{proof}`, without `{}`, which makes it fail with `{error}`.",
+                dropped(removed)
+            )
+        }
+        (Remedy::Change(_, removed), true) if !dropped(removed).is_empty() => {
+            format!("请运行 `{proof}`，不要加 `{}`，否则会报 `{error}`。", dropped(removed))
         }
         (Remedy::Change(..), false) => {
             format!("Run `{proof}`: otherwise `{command}` fails with `{error}`.")

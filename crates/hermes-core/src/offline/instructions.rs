@@ -1,13 +1,14 @@
 //! Explicit lasting instructions, and instructions typed again in another session.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::{Seen, Sighting, sessions};
-use crate::artifact::lesson::{Finding, Kind, Place, Scope, Speaker};
-use crate::conversation::cues::{VERBS, is_constraint, is_lasting, without_lead_in};
+use super::{Doubt, Seen, Sighting, sessions};
+use crate::artifact::lesson::{Finding, Kind, Place, Scope, UNKNOWN_SPEAKER};
+use crate::conversation::cues::{VERBS, declared, is_constraint, is_lasting, without_lead_in};
 use crate::conversation::round::{Round, RoundKey};
 use crate::conversation::speech::{
-    commissions_text, is_form, is_mostly_cjk, is_question, passages, sentences,
+    Passage, Voice, commissions_text, is_form, is_mostly_cjk, is_question, passages, sentences,
 };
 use crate::redact::{holds_secret, redact};
 use crate::text::stance::Stance;
@@ -17,25 +18,38 @@ use crate::text::{fingerprint, headline, legible, one_line, pattern};
 const MAX_PASSAGE_BYTES: usize = 2000;
 const MAX_SENTENCE_BYTES: usize = 300;
 
-/// Whether a sentence leans on the conversation, or limits itself to the task.
-fn is_bound(sentence: &str) -> bool {
-    let without_place = pattern!(concat!(
+/// A sentence without the "this" and "that" which only say where it holds.
+fn without_place(sentence: &str) -> Cow<'_, str> {
+    pattern!(concat!(
         r"(?i)^(?:remember|make sure) that\b|[这這][个個]?(?:项目|專案|仓库|倉庫)",
         r"|\bthis (?:repo|repository|project|codebase|team|machine)\b"
     ))
-    .replace_all(sentence, "");
+    .replace_all(sentence, "")
+}
+
+/// Whether a sentence limits itself to the task, or is only the start of something.
+fn is_for_the_task(sentence: &str) -> bool {
+    pattern!(concat!(
+        r"(?i)\b(?:this (?:time|once|task|session|pr|change)|for now|right now|yet|today|tonight|until (?:i|we)|just once)\b|#\d|:$",
+        r#"|[:：] *["“「]"#,
+        r"|\[REDACTED\]|[这這]次|暂时|暫時|先不|今天|：$"
+    ))
+    .is_match(sentence)
+}
+
+/// Whether a sentence points at something in the conversation.
+fn needs_context(sentence: &str) -> bool {
+    let sentence = without_place(sentence);
     // "Name it" means nothing alone; "when you add a table, name it…" does.
     let pronoun = pattern!(
         r"(?i)^(?:\S+ ){0,3}(?:it|them|that|those|these)\b|^.{0,9}(?:它|[这這那][样樣个個么麼些])"
     )
-    .find(&without_place);
+    .find(&sentence);
     let has_subject = |found: regex::Match| Stance::of(found.as_str()).terms.len() >= 2;
-    let task = pattern!(concat!(
-        r"(?i)\b(?:this|for now|right now|yet|today|tonight|until (?:i|we)|attached|just once|that (?:again|way|one))\b|(?:above|below)[.!]?$|#\d|:$",
-        r#"|[:：] *["“「]"#,
-        r"|\[REDACTED\]|[这這]次|暂时|暫時|先不|今天|刚才|剛才|上面|：$"
-    ));
-    pronoun.is_some_and(|found| !has_subject(found)) || task.is_match(&without_place)
+    let pointer = pattern!(
+        r"(?i)\b(?:this|attached|that (?:again|way|one))\b|(?:above|below)[.!]?$|刚才|剛才|上面"
+    );
+    pronoun.is_some_and(|found| !has_subject(found)) || pointer.is_match(&sentence)
 }
 
 /// Whether a sentence orders something, in any way.
@@ -47,28 +61,32 @@ fn is_order(sentence: &str) -> bool {
 }
 
 pub(super) fn sight(round: &Round, place: &Place) -> Vec<Sighting> {
-    let sight = |message| {
+    let sight = |message: &Passage| {
         // Most messages hold no instruction, and so need not be searched for secrets.
-        let message = legible(message);
-        let sightings = in_message(&message, place);
-        if !sightings.is_empty() && holds_secret(&message) {
-            return in_message(&redact(&message), place);
+        let text = legible(&message.text);
+        let mut sightings = in_message(&text, place);
+        if !sightings.is_empty() && holds_secret(&text) {
+            sightings = in_message(&redact(&text), place);
+        }
+        for sighting in sightings.iter_mut().filter(|_| message.voice == Voice::Unknown) {
+            sighting.doubt = Some(Doubt::Speaker);
         }
         sightings
     };
-    round.worded().filter(|message| !is_form(message)).flat_map(sight).collect()
+    round.worded().filter(|message| !is_form(&message.text)).flat_map(sight).collect()
 }
 
 fn in_message(message: &str, place: &Place) -> Vec<Sighting> {
-    let passages = passages(message);
+    let passages = passages(message, Voice::Typed);
     let typed = passages
         .iter()
-        .filter(|passage| !passage.pasted && passage.text.len() <= MAX_PASSAGE_BYTES);
+        .filter(|passage| passage.may_be_typed() && passage.text.len() <= MAX_PASSAGE_BYTES);
     let said = typed.flat_map(|passage| sentences(&passage.text));
     let (mut sightings, mut lasting) = (Vec::new(), Vec::<String>::new());
     let (mut previous_lasts, mut heading) = (false, None);
     for (position, whole) in said.take_while(|whole| !commissions_text(whole)).enumerate() {
-        let sentence = without_request(without_lead_in(whole));
+        let declared = declared(whole).or_else(|| declared(without_lead_in(whole)));
+        let sentence = without_request(without_lead_in(declared.unwrap_or(whole)));
         let follows = std::mem::take(&mut previous_lasts);
         let is_listed = heading.is_some() && is_list_item(whole, message);
         let under = heading.take();
@@ -81,12 +99,12 @@ fn in_message(message: &str, place: &Place) -> Vec<Sighting> {
         if !usable || under == Some(Heading::Condition) {
             continue;
         }
-        let lasts = is_lasting(sentence) || heading == Some(Heading::Lasting);
+        let lasts = declared.is_some() || is_lasting(sentence) || heading == Some(Heading::Lasting);
         if let Some(last) = lasting.last_mut().filter(|_| follows)
             && let Some(joined) = continuation(last, whole, message)
         {
             (*last, previous_lasts) = (joined, true);
-        } else if lasts && !is_bound(sentence) && !Stance::of(sentence).terms.is_empty() {
+        } else if lasts && !is_for_the_task(sentence) && !Stance::of(sentence).terms.is_empty() {
             lasting.push(sentence.to_owned());
             previous_lasts = true;
         } else {
@@ -94,7 +112,12 @@ fn in_message(message: &str, place: &Place) -> Vec<Sighting> {
         }
     }
     sightings.extend(lasting.into_iter().map(|text| {
-        Sighting::new(&["words", &Stance::of(&text).key()], place, Seen::Lasting { text })
+        let doubt =
+            needs_context(sentences(&text).first().unwrap_or(&"")).then_some(Doubt::Context);
+        Sighting {
+            doubt,
+            ..Sighting::new(&["words", &Stance::of(&text).key()], place, Seen::Lasting { text })
+        }
     }));
     sightings
 }
@@ -118,7 +141,10 @@ impl Heading {
         let condition = pattern!(
             r"(?i)^(?:if|when|while|unless|only|on|for|during)\b|^(?:如果|[当當]|在|[对對][于於])"
         );
-        match (lasting.is_match(line), condition.is_match(line)) {
+        match (
+            lasting.is_match(line) || declared(&format!("{line} never retry")).is_some(),
+            condition.is_match(line),
+        ) {
             (true, _) => Self::Lasting,
             (_, true) => Self::Condition,
             _ => Self::Other,
@@ -163,7 +189,10 @@ fn instruction(sentence: &str, position: usize, message: &str, place: &Place) ->
     let text =
         prohibition.and_then(|found| found.get(1)).map_or(sentence, |clause| clause.as_str());
     let constrains = is_constraint(text);
-    if !(constrains || (position > 0 && is_order(text))) || is_bound(text) {
+    if !(constrains || (position > 0 && is_order(text)))
+        || is_for_the_task(text)
+        || needs_context(text)
+    {
         return None;
     }
     let stance = Stance::of(text);
@@ -239,15 +268,30 @@ fn as_sentence(text: &str) -> String {
         .collect();
     let stop = match text.ends_with(['.', '!', '。', '！']) {
         true => "",
-        false if is_mostly_cjk(text) => "。",
+        false if is_mostly_cjk(text) && !pattern!(r"\p{Hangul}").is_match(text) => "。",
         false => ".",
     };
     format!("{first}{}{stop}", chars.as_str())
 }
 
+/// Why a group of sightings is held back: it is no rule without those that are in doubt.
+fn doubt_about(group: &[&Sighting]) -> Option<&'static str> {
+    let sure = || group.iter().copied().filter(|sighting| sighting.doubt.is_none());
+    // The person's own words make the rule theirs, however often a program has said it besides.
+    if sure().any(Sighting::stands_alone) || sessions(sure()) >= 2 {
+        return None;
+    }
+    Some(match group.iter().find_map(|sighting| sighting.doubt)? {
+        Doubt::Speaker => UNKNOWN_SPEAKER,
+        Doubt::Context => "it points at something in its conversation; `edit` it to stand alone",
+    })
+}
+
 fn finding(block: &[&[&Sighting]]) -> Finding {
     let wording = |group: &&[&Sighting]| {
-        let best = group.iter().find(|sighting| sighting.stands_alone()).or(group.first());
+        let best = group
+            .iter()
+            .min_by_key(|sighting| (!sighting.stands_alone(), sighting.doubt.is_some()));
         as_sentence(best.and_then(|sighting| sighting.words()).unwrap_or_default())
     };
     let body = block.iter().map(wording).collect::<Vec<_>>().join("\n");
@@ -277,9 +321,9 @@ fn finding(block: &[&[&Sighting]]) -> Finding {
         name: body.clone(),
         title: headline(&body, 100),
         description: String::new(),
-        evidence: all().map(|s| s.quote(Speaker::User, s.words().unwrap_or_default())).collect(),
+        evidence: all().filter_map(|sighting| sighting.complaint()).collect(),
         signatures: block.iter().map(|group| group[0].signature.clone()).collect(),
-        held: None,
+        held: block.iter().find_map(|group| doubt_about(group)).map(str::to_owned),
         command: None,
         body,
     }

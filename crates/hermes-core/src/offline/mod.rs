@@ -15,7 +15,7 @@ use crate::artifact::lesson::{Finding, Place, Quote, Speaker};
 use crate::conversation::attempt::Attempt;
 use crate::conversation::cues::{Retraction, retraction};
 use crate::conversation::round::{Action, Round};
-use crate::conversation::speech::sentences;
+use crate::conversation::speech::{is_chinese, sentences};
 use crate::text::terms::Terms;
 use crate::text::{fingerprint, pattern};
 
@@ -46,6 +46,16 @@ pub enum Seen {
     Sequence(sequences::Sequence),
 }
 
+/// Why an instruction is held back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// A program may have written it.
+    Speaker,
+    /// It leans on the conversation around it.
+    Context,
+}
+
 /// Something seen in one round.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sighting {
@@ -57,11 +67,14 @@ pub struct Sighting {
     pub seen: Seen,
     /// Whether the person took it back, or the session already put it in a rules file.
     pub void: bool,
+    /// Why its words alone make no pending rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
 }
 
 impl Sighting {
     fn new(key: &[&str], place: &Place, seen: Seen) -> Self {
-        Self { signature: fingerprint(key), place: place.clone(), seen, void: false }
+        Self { signature: fingerprint(key), place: place.clone(), seen, void: false, doubt: None }
     }
 
     /// The person's words, if it is an instruction.
@@ -81,6 +94,9 @@ impl Sighting {
     pub fn complaint(&self) -> Option<Quote> {
         match &self.seen {
             Seen::Failure(failure) => Some(self.quote(Speaker::Tool, &failure.error)),
+            _ if self.doubt == Some(Doubt::Speaker) => {
+                Some(self.quote(Speaker::Unknown, self.words()?))
+            }
             _ => Some(self.quote(Speaker::User, self.words()?)),
         }
     }
@@ -108,7 +124,7 @@ impl Observer {
             .iter()
             .any(|call| call.action == Action::Edit && names_rules_file(&call.subject));
         let asks = pattern!(r"(?i)\b(?:add|note|put|record|save|update|write)\b|[加写寫记記]|更新");
-        let said: Vec<&str> = round.worded().flat_map(sentences).collect();
+        let said: Vec<&str> = round.worded().flat_map(|message| sentences(&message.text)).collect();
         let asks_for_rules = said.iter().any(|text| names_rules_file(text) && asks.is_match(text));
         let retractions: Vec<(usize, Retraction)> = said
             .iter()
@@ -136,7 +152,7 @@ impl Observer {
             self.instructions.push(self.sightings.len());
             self.sightings.push(sighting);
         }
-        let chinese = round.worded().any(crate::conversation::speech::is_mostly_cjk);
+        let chinese = round.worded().any(|message| is_chinese(&message.text));
         self.sightings.extend(fixes::sight(attempts, place, chinese));
         self.sightings.extend(sequences::sight(attempts, place, chinese));
     }

@@ -111,7 +111,7 @@ fn authorization(text: &str, at: usize) -> Option<std::ops::Range<usize>> {
 }
 
 /// The values in a `Cookie` header that may identify a session.
-fn cookies(text: &str, at: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub(super) fn cookies(text: &str, at: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
     let cookie = |at| Some(Value::read(text, at + value::line_from(text, at).find('=')? + 1));
     let next = move |last: &Value<'_>| cookie(last.rest.starts_with(';').then(|| last.span().end)?);
     std::iter::successors(cookie(at), next)

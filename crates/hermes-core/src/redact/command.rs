@@ -38,6 +38,13 @@ pub(super) fn find(haystack: Haystack<'_>, spans: &mut Spans) {
     }
     spans.extend(haystack.starts_of("--").filter_map(|at| long_flag(haystack, at + 2)));
     spans.extend(haystack.starts_of("echo ").filter_map(|at| piped_password(haystack.text, at)));
+    for at in haystack.starts_of("curl ") {
+        let line = value::line_from(haystack.text, at);
+        let jars = [" -b ", " --cookie "]
+            .into_iter()
+            .filter_map(|flag| Some(at + line.find(flag)? + flag.len()));
+        spans.extend(jars.flat_map(|at| assignment::cookies(haystack.text, at)));
+    }
     for (program, flags, place) in PASSWORD_FLAGS {
         for at in haystack.starts_of(program) {
             let line = value::line_from(haystack.text, at);

@@ -6,6 +6,7 @@
 
 mod assignment;
 mod command;
+mod nearby;
 mod prose;
 mod shape;
 mod value;
@@ -76,6 +77,7 @@ fn find_secrets(text: &str) -> Spans {
     vendor::find(&text, &mut spans);
     shape::find(haystack, &mut spans);
     assignment::find(haystack, &mut spans);
+    nearby::find(haystack, &mut spans);
     command::find(haystack, &mut spans);
     prose::find(haystack, &mut spans);
     spans

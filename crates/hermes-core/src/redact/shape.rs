@@ -1,4 +1,4 @@
-//! Secrets known by their form: private keys, passwords in URLs and `sk-` keys.
+//! Secrets known by their form: private keys, credentials in URLs and `sk-` keys.
 
 use std::ops::Range;
 
@@ -14,7 +14,10 @@ pub(super) fn find(haystack: Haystack<'_>, spans: &mut Spans) {
     private_keys(haystack, spans);
     for separator in ["://", ":\\/\\/"] {
         let authorities = haystack.starts_of(separator).map(|at| at + separator.len());
-        spans.extend(authorities.filter_map(|at| url_password(haystack.text, at)));
+        for at in authorities {
+            spans.extend(url_password(haystack.text, at));
+            url_tokens(haystack.text, at, spans);
+        }
     }
     let keys = haystack.starts_of("sk-").filter(|&at| haystack.starts_word(at));
     spans.extend(keys.filter_map(|at| sk_key(haystack.text, at)));
@@ -95,6 +98,31 @@ fn url_password(text: &str, authority: usize) -> Option<Range<usize>> {
     let start = authority + user.len() + 1;
     (!user.contains(['/', '[']) && !is_port && !value::is_stand_in(password))
         .then(|| start..start + password.len())
+}
+
+/// A token in the user's place, and the random parts of an address that is itself the credential.
+fn url_tokens(text: &str, authority: usize, spans: &mut Spans) {
+    let url = value::line_from(text, authority)
+        .split([' ', '\t', '"', '\'', '`', '<', ')'])
+        .next()
+        .unwrap_or_default();
+    let host = url.split('/').next().unwrap_or_default();
+    let user = host.split_once('@').and_then(|(user, _)| user.split(':').next());
+    spans.extend(
+        user.filter(|user| value::looks_random(user)).map(|user| authority..authority + user.len()),
+    );
+    // A repository's page may have a folder of hooks, and a commit's hash before that.
+    let is_hook = |part: &str| {
+        part.contains("webhook") || part.starts_with("hook") || part == "api.telegram.org"
+    };
+    let (mut at, mut in_hook) = (authority, false);
+    for part in url.split(['/', '?', '\\']) {
+        let token = part.trim_end_matches(['.', ',', ';']);
+        let is_token = value::looks_random(token) && !token.contains(['.', '=']);
+        spans.extend((in_hook && is_token).then(|| at..at + token.len()));
+        in_hook |= is_hook(part);
+        at += part.len() + 1;
+    }
 }
 
 /// Many vendors and gateways borrow the `sk-` prefix, with bodies of any length.

@@ -32,6 +32,8 @@ pub struct Simple {
     pub words: Vec<String>,
     /// Whether its exit code is lost, to a pipe, `||`, `;` or a later line.
     pub status_lost: bool,
+    /// Whether its output goes through another command.
+    pub is_piped: bool,
     /// Whether it is a part of a loop, a condition, a function or another command's argument, and
     /// so means little by itself.
     pub nested: bool,

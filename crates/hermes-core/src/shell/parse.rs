@@ -34,6 +34,7 @@ pub fn split_with_placeholders(script: &str) -> Vec<Simple> {
 #[derive(Debug, Clone, Copy, Default)]
 struct Position {
     status_lost: bool,
+    is_piped: bool,
     nested: bool,
     shells: usize,
 }
@@ -110,7 +111,9 @@ fn enter<'tree>(
         let is_inside = !is_plain || child.kind() == "heredoc_body";
         let status_lost = outer.status_lost || overtaken || is_inside;
         if child.child_count() > 0 {
-            let position = Position { status_lost, nested: outer.nested || is_inside, ..outer };
+            let is_piped = outer.is_piped || matches!(operator, "|" | "|&");
+            let position =
+                Position { status_lost, is_piped, nested: outer.nested || is_inside, ..outer };
             steps.push(Step::Enter(child, position));
         }
         (is_last, operator) = (false, "");
@@ -144,9 +147,9 @@ fn unquoted(word: &str) -> Cow<'_, str> {
 }
 
 fn emit(written: &[&str], position: Position, commands: &mut Vec<Simple>) {
-    let Position { status_lost, nested, shells } = position;
+    let Position { status_lost, is_piped, nested, shells } = position;
     let words = written.iter().map(|word| unquoted(word).into_owned()).collect();
-    let command = Simple { text: written.join(" "), words, status_lost, nested };
+    let command = Simple { text: written.join(" "), words, status_lost, is_piped, nested };
     match script_argument(&command).filter(|_| shells < MAX_SHELLS) {
         Some(script) => {
             collect(script, script, Position { shells: shells + 1, ..position }, commands)

@@ -6,6 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Damage, Event, extent, json};
+use crate::conversation::round::Millis;
 use crate::hosts::agents;
 
 /// Reads one agent's records.
@@ -18,6 +19,9 @@ pub trait Parser {
     fn skim(&mut self, _line: &[u8], _out: &mut Vec<Event>) -> bool {
         false
     }
+
+    /// Learns that another file has undone the records from this position on.
+    fn undo_from(&mut self, _position: u64) {}
 
     /// Whether a record holds a part of the conversation, so that failing to read it is damage.
     fn is_message(&self, record: &Probe) -> bool;
@@ -57,16 +61,36 @@ impl<'a> Probe<'a> {
     }
 }
 
+/// One of the files of a session that an agent may keep in several.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Part {
+    /// The session's id.
+    pub session: String,
+    /// When the file was begun.
+    pub begun: Option<Millis>,
+    /// The position from which it takes the place of the earlier files' records.
+    pub replaces_from: Option<u64>,
+}
+
+impl Part {
+    /// What a file is, by its name or else by its first line, which is read only if need be.
+    pub fn of(name: &str, first_line: &dyn Fn() -> Vec<u8>) -> Option<Self> {
+        agents().find_map(|agent| agent.history.part?(name, first_line))
+    }
+}
+
 /// Reads the records of one file.
 pub struct Transcript {
     fallback_id: String,
+    undone_from: Option<u64>,
     parser: Option<Box<dyn Parser>>,
 }
 
 impl Transcript {
-    /// `fallback_id` names a session whose records carry no id.
-    pub fn new(fallback_id: &str) -> Self {
-        Self { fallback_id: fallback_id.to_owned(), parser: None }
+    /// `fallback_id` names a session whose records carry no id. `undone_from` is the position from
+    /// which a later [`Part`] replaces this file.
+    pub fn new(fallback_id: &str, undone_from: Option<u64>) -> Self {
+        Self { fallback_id: fallback_id.to_owned(), undone_from, parser: None }
     }
 
     /// Reads one line or record. On damage, whatever else the line held has still been read.
@@ -113,6 +137,9 @@ impl Transcript {
             let probe = Probe::of(record)?;
             self.parser =
                 agents().find_map(|agent| (agent.history.parser)(&probe, &self.fallback_id));
+            if let Some((parser, position)) = self.parser.as_mut().zip(self.undone_from) {
+                parser.undo_from(position);
+            }
         }
         self.parser.as_mut().map_or(Ok(()), |parser| parser.record(record, out))
     }

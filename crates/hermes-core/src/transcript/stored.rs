@@ -37,19 +37,24 @@ pub struct Sink<'a> {
     pub events: Vec<Event>,
     /// By cause: how often, and where first.
     damage: BTreeMap<String, (usize, String)>,
+    /// What was not understood, in the first session of which that is much.
+    pub drift: Option<String>,
     stopped: bool,
 }
 
 impl<'a> Sink<'a> {
     /// A sink that hands events to `visit`, until that breaks.
     pub fn new(visit: &'a mut dyn FnMut(Event) -> ControlFlow<()>) -> Self {
-        Self { visit, events: Vec::new(), damage: BTreeMap::new(), stopped: false }
+        Self { visit, events: Vec::new(), damage: BTreeMap::new(), drift: None, stopped: false }
     }
 
     /// Hands the events on. It breaks once no more are wanted.
     pub fn flush(&mut self) -> ControlFlow<()> {
         for event in self.events.drain(..) {
-            self.stopped = self.stopped || (self.visit)(event).is_break();
+            match event {
+                Event::Drift(sentence) => self.drift = self.drift.take().or(Some(sentence)),
+                event => self.stopped = self.stopped || (self.visit)(event).is_break(),
+            }
         }
         if self.stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }

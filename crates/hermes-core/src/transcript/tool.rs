@@ -52,6 +52,7 @@ fn action_of(host: Host, name: &str) -> Action {
         (tools.edit, Action::Edit),
         (tools.read, Action::Read),
         (tools.skill, Action::Read),
+        (tools.ask, Action::Ask),
         (tools.delegate, Action::Delegate),
         (OWN_TOOLS, Action::Own),
     ];
@@ -109,7 +110,7 @@ pub(crate) fn tool_call(host: Host, name: &str, input: &[u8]) -> ToolCall {
             arguments.text(&["description", "goal", "task_name"]).unwrap_or_default()
         }
         Action::Own => String::new(),
-        Action::Other => decode(input).into_owned(),
+        Action::Ask | Action::Other => decode(input).into_owned(),
     };
     if action == Action::Shell && runs_us(&subject) {
         action = Action::Own;

@@ -110,6 +110,7 @@ impl<'a> Finder<'a> {
             named: self.named,
             of_another_profile: self.of_another_profile,
             stored,
+            undone_from: None,
         });
     }
 

@@ -8,10 +8,12 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use hermes_core::hosts::agents;
 use hermes_core::transcript::{Sink, Transcript};
 
+use super::Source;
 use super::records::{MAX_RECORD_BYTES, Next, document_start, next_line, next_object};
 
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const HEAD_BYTES: u64 = 8192;
+const MAX_HEADER_BYTES: u64 = 256 << 10;
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// A transcript shows its format long before this many records.
@@ -35,7 +37,19 @@ fn open(path: &Path) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
     Ok((head(&mut text)?, Box::new(text)))
 }
 
-pub(super) fn read(path: &Path, named: bool, sink: &mut Sink) -> Result<(), String> {
+/// A file's first line, or nothing if it cannot be read.
+pub(super) fn first_line(path: &Path) -> Vec<u8> {
+    let mut line = Vec::new();
+    let read = |(start, rest): (Vec<u8>, Box<dyn Read>)| {
+        BufReader::new(Cursor::new(start).chain(rest).take(MAX_HEADER_BYTES))
+            .read_until(b'\n', &mut line)
+    };
+    let _ = open(path).and_then(read);
+    line
+}
+
+pub(super) fn read(source: &Source, sink: &mut Sink) -> Result<(), String> {
+    let (path, named) = (&source.path, source.named);
     let (start, rest) = match open(path) {
         // A host may compress or delete a session between our listing it and reading it.
         Err(error) if error.kind() == ErrorKind::NotFound && !named => return Ok(()),
@@ -57,7 +71,10 @@ pub(super) fn read(path: &Path, named: bool, sink: &mut Sink) -> Result<(), Stri
     let (next, unit): (Reader, _) =
         if document.is_some() { (next_object, "record") } else { (next_line, "line") };
 
-    let mut transcript = Transcript::new(&path.file_stem().unwrap_or_default().to_string_lossy());
+    let mut transcript = Transcript::new(
+        &path.file_stem().unwrap_or_default().to_string_lossy(),
+        source.undone_from,
+    );
     let mut record = Vec::new();
     for number in 1.. {
         let place = || format!("{unit} {number}");

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use hermes_core::conversation::round::Outcome;
+use hermes_core::conversation::attempt::attempts;
+use hermes_core::conversation::round::{self, Outcome, Session};
+use hermes_core::conversation::speech::Passage;
 use hermes_core::redact::redact;
 use hermes_core::transcript::Event;
 use hermes_core::{Host, conversation::cues};
@@ -11,6 +13,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::link_parts;
 use crate::{Engine, Report};
 
 /// A round as a parser sees it, with secrets redacted.
@@ -24,10 +27,13 @@ pub struct Round {
     /// When it began.
     #[schemars(with = "Option<String>")]
     pub time: Option<Timestamp>,
-    /// The person's turn; `None` when a plan, a command or another agent opened the round.
+    /// The turn, without the blocks that were marked off in it; `None` when a plan, a command or
+    /// another agent opened the round.
     pub user: Option<String>,
-    /// Words that the person typed into a rejection, a queue or a command's arguments.
+    /// Words that the person typed into a rejection, an answer, a queue or a command's arguments.
     pub asides: Vec<String>,
+    /// All of that and the blocks, each passage with who wrote it.
+    pub passages: Vec<Passage>,
     /// The tool calls.
     pub tools: Vec<Call>,
     /// How likely it is to hold a lesson, from 0 to 1.
@@ -44,6 +50,23 @@ pub struct Call {
     pub outcome: Outcome,
 }
 
+fn shown(round: &round::Round, session: &Session) -> Round {
+    let redacted = |message: &Passage| redact(&message.text).into_owned();
+    let calls = attempts(round)
+        .into_iter()
+        .map(|attempt| Call { name: attempt.call.name.clone(), outcome: attempt.outcome });
+    Round {
+        host: session.host,
+        session: session.id.clone(),
+        time: round.time.and_then(|time| Timestamp::from_millisecond(time).ok()),
+        user: round.user.as_ref().map(redacted),
+        asides: round.asides.iter().map(redacted).collect(),
+        passages: round.passages(),
+        tools: calls.collect(),
+        score: cues::score(round),
+    }
+}
+
 impl Engine {
     /// Streams the rounds of transcripts, folders or databases to `visit`, until that breaks.
     /// Nothing is stored. The report has the counts, and what could not be read.
@@ -55,6 +78,7 @@ impl Engine {
         let driver = self.driver();
         let mut finder = self.finder(&*driver);
         paths.iter().for_each(|path| finder.path(&self.settings.absolute(path)));
+        link_parts(&mut finder.sources);
         let mut report = Report { skipped: finder.skipped, ..Report::default() };
         for source in &finder.sources {
             let (mut session, before) = (None, report.rounds.total);
@@ -65,26 +89,7 @@ impl Engine {
                     }
                     (Event::Round(round), Some(session)) => {
                         report.rounds.total += 1;
-                        let shown = Round {
-                            host: session.host,
-                            session: session.id.clone(),
-                            time: round
-                                .time
-                                .and_then(|time| Timestamp::from_millisecond(time).ok()),
-                            score: cues::score(&round),
-                            user: round.user.map(|text| redact(&text).into_owned()),
-                            asides: round
-                                .asides
-                                .iter()
-                                .map(|text| redact(text).into_owned())
-                                .collect(),
-                            tools: round
-                                .tools
-                                .into_iter()
-                                .map(|call| Call { name: call.name, outcome: call.outcome })
-                                .collect(),
-                        };
-                        report.interrupted = visit(shown).is_break();
+                        report.interrupted = visit(shown(&round, session)).is_break();
                     }
                     _ => {}
                 }

@@ -4,6 +4,7 @@ mod discover;
 mod file;
 pub(crate) mod listing;
 mod own_sqlite;
+mod parts;
 mod records;
 pub(crate) mod survey;
 
@@ -17,6 +18,7 @@ use hermes_staging::OsDisk;
 
 pub(crate) use self::discover::Finder;
 pub(crate) use self::own_sqlite::OwnSqlite;
+pub(crate) use self::parts::link_parts;
 use crate::{HostDb, Report, Skipped};
 
 /// Something that is read as a unit, and skipped as a unit when it has not changed.
@@ -29,6 +31,8 @@ pub(crate) struct Source {
     pub of_another_profile: bool,
     /// `None` for a transcript file.
     stored: Option<Box<dyn StoredSession>>,
+    /// The position from which a later file of its session has undone it.
+    undone_from: Option<u64>,
 }
 
 /// A file's size and time, which change when it does.
@@ -62,10 +66,10 @@ impl Source {
     pub fn stamp(&self) -> Option<String> {
         let stored = self.stored.as_ref().and_then(|stored| stored.stamp().map(str::to_owned));
         let stamp = stored.or_else(|| file_stamp(&self.path))?;
-        Some(format!("{PARSER_VERSION} {stamp}"))
+        Some(format!("{PARSER_VERSION} {stamp} {:?}", self.undone_from))
     }
 
-    /// Streams its events to `visit`. Gives the damage that was skipped, or why it is unreadable.
+    /// Streams its events to `visit`. Gives what was skipped or not understood, or why it is unreadable.
     pub fn read(
         &self,
         db: &dyn HostDb,
@@ -74,13 +78,13 @@ impl Source {
         let mut sink = Sink::new(visit);
         match &self.stored {
             Some(stored) => stored.read(db, &OsDisk, &mut sink)?,
-            None => file::read(&self.path, self.named, &mut sink)?,
+            None => file::read(self, &mut sink)?,
         }
         let _ = sink.flush();
-        Ok(sink
-            .damage()
-            .into_iter()
-            .map(|damage| format!("{}: {damage}; the rest was read", self.path.display()))
+        let damage = sink.damage().into_iter().map(|damage| format!("{damage}; the rest was read"));
+        Ok(damage
+            .chain(sink.drift)
+            .map(|trouble| format!("{}: {trouble}", self.path.display()))
             .collect())
     }
 

@@ -14,7 +14,7 @@ use super::backlog::{Backlog, Unscanned, Unsettled};
 use super::choice::{Choice, Selection};
 use super::parallel::in_order;
 use super::reading::{Read, ReadSession, Reader, modified};
-use crate::history::Source;
+use crate::history::{Source, link_parts};
 use crate::{Engine, HostDb, Report, Request};
 
 /// The fewest and the most sources that are committed together.
@@ -106,6 +106,7 @@ fn find_sources(
         finder.host(host, &engine.settings.folders);
     }
     report.skipped = finder.skipped;
+    link_parts(&mut finder.sources);
     choice.narrow(&mut finder.sources);
     finder.sources.retain(|source| {
         let is_old = || {
@@ -263,6 +264,9 @@ impl Intake<'_> {
         let (abandoned, turns) =
             (self.choice.is_abandoned(session.state.last_active), Rc::new(session.turns));
         let (mut unscanned, mut unfinished) = (Vec::new(), None);
+        if !self.dry_run {
+            store.retract(&session.state.session, &session.standing, &session.sightings)?;
+        }
         if let Some(first) =
             session.unseen.first().filter(|_| self.stage == Stage::Scanned && !self.dry_run)
         {

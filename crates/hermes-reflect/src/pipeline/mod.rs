@@ -112,6 +112,7 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
         return Ok(analysis.report);
     }
     let pending_before = pending(&engine.queue(&store)?);
+    analysis.withdraw_what_was_undone()?;
     match &provider {
         _ if analysis.report.interrupted => analysis.report.rounds.deferred += backlog.rounds.len(),
         Some(provider) => analysis.with_model(&**provider, &mut backlog)?,
@@ -155,6 +156,14 @@ fn wait_for_turn(engine: &Engine, request: &Request) -> Result<Lock, Error> {
 }
 
 impl Analysis<'_> {
+    fn withdraw_what_was_undone(&mut self) -> Result<(), hermes_staging::Error> {
+        let (store, mut queue) = (self.store, self.engine.queue(self.store)?);
+        for (title, reason) in store.atomically(|| queue.withdraw(store.take_retractions()?))? {
+            self.drop_finding(&title, &reason);
+        }
+        Ok(())
+    }
+
     fn offline(&mut self) -> Result<(), Error> {
         let (store, mut queue) = (self.store, self.engine.queue(self.store)?);
         Ok(store.atomically(|| {

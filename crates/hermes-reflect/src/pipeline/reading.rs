@@ -14,7 +14,7 @@ use hermes_core::hosts::{HostFolders, agent};
 use hermes_core::offline::{Observer, Sighting};
 use hermes_core::text::clean;
 use hermes_core::transcript::Event;
-use hermes_staging::{Observed, OsDisk, SessionState, Turn};
+use hermes_staging::{Observed, OsDisk, Reread, SessionState, Turn};
 use tokio_util::sync::CancellationToken;
 
 use super::choice::{Choice, Selection};
@@ -41,6 +41,7 @@ pub(super) struct ReadSession {
     pub unseen: Vec<Unseen>,
     pub sightings: Vec<Sighting>,
     pub turns: Vec<Turn>,
+    pub standing: Reread,
 }
 
 /// A source's sessions and the damage in it, or why it cannot be read.
@@ -73,8 +74,9 @@ impl Reader<'_> {
                 Event::Round(mut round) => {
                     open.iter_mut().for_each(|open| self.round(open, &mut round))
                 }
-                Event::End { last_active } => {
-                    sessions.extend(open.take().map(|open| end(open, last_active, source)))
+                Event::Drift(_) => {}
+                Event::End { last_active, undone } => {
+                    sessions.extend(open.take().map(|open| end(open, last_active, undone, source)))
                 }
             }
             if self.cancel.is_cancelled() {
@@ -99,6 +101,7 @@ impl Reader<'_> {
                 unseen: Vec::new(),
                 sightings: Vec::new(),
                 turns: Vec::new(),
+                standing: Reread::default(),
             },
         }
     }
@@ -106,12 +109,14 @@ impl Reader<'_> {
     fn round(&self, open: &mut OpenSession, round: &mut Round) {
         let (session, index) = (&open.read.state.session, open.read.state.rounds);
         open.read.state.rounds += 1;
-        if !open.chosen || round.copied {
+        if !open.chosen {
             return;
         }
-        if !round.template {
-            open.templates.iter().find(|template| template.unmask(round));
+        open.read.standing.live.insert(round.key.clone());
+        if round.copied {
+            return;
         }
+        open.templates.iter().find(|template| template.unmask(round));
         let round = &*round;
         let place = Place {
             host: session.host,
@@ -173,7 +178,21 @@ pub(super) fn modified(source: &Source) -> Option<Millis> {
     Some(time.as_millisecond())
 }
 
-fn end(mut open: OpenSession, last_active: Option<Millis>, source: &Source) -> ReadSession {
-    open.read.state.last_active = last_active.or_else(|| modified(source));
-    ReadSession { sightings: open.observer.finish(), ..open.read }
+fn end(
+    open: OpenSession,
+    last_active: Option<Millis>,
+    undone: Vec<RoundKey>,
+    source: &Source,
+) -> ReadSession {
+    let mut read = ReadSession { sightings: open.observer.finish(), ..open.read };
+    read.state.last_active = last_active.or_else(|| modified(source));
+    // A database has all of a session, and deletes what is undone. A file may be only a part.
+    read.standing.is_whole = source.session_id().is_some();
+    let Reread { live, undone: gone, .. } = &mut read.standing;
+    gone.extend(undone);
+    live.retain(|key| !gone.contains(key));
+    read.unseen.retain(|round| !gone.contains(&round.observed.place.round));
+    read.sightings.retain(|sighting| !gone.contains(&sighting.place.round));
+    read.turns.retain(|turn| !gone.contains(&turn.round));
+    read
 }

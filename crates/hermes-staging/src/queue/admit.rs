@@ -211,19 +211,6 @@ impl Transaction<'_> {
             && project.is_none() == (record.scope == Scope::User)
             && record.hosts.iter().any(|host| self.files.loads(*host, path, project))
     }
-
-    /// Takes out the undecided proposal that rests on this signature alone.
-    fn withdraw(&mut self, signature: &str) {
-        let rests_on_it = |(_, record): &(usize, &Record)| {
-            record.standing.is_undecided() && record.signatures == [signature]
-        };
-        let Some(at) = self.records().find(rests_on_it).map(|(at, _)| at) else { return };
-        let reason = "taken back, or written into a rules file";
-        self.update_unlogged(at).standing =
-            Standing::Superseded { by: None, reason: reason.into() };
-        self.admissions
-            .push((self.get(at).title.clone(), Admission::Dropped(format!("it was {reason}"))));
-    }
 }
 
 /// A repeat of an installed rule shows that another installed one is in its way.

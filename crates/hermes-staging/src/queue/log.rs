@@ -8,7 +8,7 @@ use hermes_core::conversation::round::Millis;
 use hermes_core::text::clean;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Record, Standing};
+use super::record::{Record, Source, Standing};
 use crate::install::change::FileChange;
 
 /// One decision. A command that names several proposals makes one for each.
@@ -43,6 +43,7 @@ pub(crate) enum FieldChange {
     Rating(Option<u8>, Option<u8>),
     Text(String, String),
     Title(String, String),
+    Source(Source, Source),
     Reach((Scope, Vec<Host>), (Scope, Vec<Host>)),
     /// Quotes that were removed, and quotes that were added.
     Evidence(Vec<Quote>, Vec<Quote>),
@@ -64,6 +65,7 @@ impl FieldChange {
             // A secret that was typed into a proposal's file must not reach the database.
             (a.text != b.text).then(|| Self::Text(clean(&a.text), clean(&b.text))),
             (a.title != b.title).then(|| Self::Title(a.title.clone(), b.title.clone())),
+            (a.source != b.source).then_some(Self::Source(a.source, b.source)),
             (reach(a) != reach(b)).then(|| Self::Reach(reach(a), reach(b))),
             (a.evidence != b.evidence).then(|| {
                 Self::Evidence(missing(&a.evidence, &b.evidence), missing(&b.evidence, &a.evidence))
@@ -84,6 +86,7 @@ impl FieldChange {
             Self::Rating(rating, _) => record.rating = rating,
             Self::Text(text, _) => record.text = text,
             Self::Title(title, _) => record.title = title,
+            Self::Source(source, _) => record.source = source,
             Self::Reach(reach, _) => (record.scope, record.hosts) = reach,
             Self::Evidence(removed, added) => {
                 record.evidence.retain(|quote| !added.contains(quote));

@@ -24,6 +24,7 @@ mod retire;
 mod skill_edit;
 pub(crate) mod transaction;
 mod undo;
+mod withdraw;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -42,7 +43,7 @@ use serde::Serialize;
 use self::log::{Entry, Logged};
 use self::transaction::Transaction;
 use crate::install::draft::Draft;
-use crate::{Admission, Approval, Error, Findings, NewLesson, Record};
+use crate::{Admission, Approval, Error, Findings, NewLesson, Record, Retraction};
 
 /// The settings that bound the queue.
 #[derive(Debug, Clone, Copy)]
@@ -132,6 +133,8 @@ impl<'a> State<'a> {
 pub enum Event {
     /// A run has found lessons.
     Found(Findings),
+    /// Evidence has turned out to be undone.
+    Retracted(Vec<Retraction>),
     /// The person gives a lesson in their own words.
     Add(NewLesson),
     /// Installs proposals, or gives installed lessons to more agents.
@@ -191,6 +194,7 @@ pub(crate) fn plan(state: &State, event: Event) -> Result<Changes, Error> {
     let mut transaction = Transaction::new(state);
     match event {
         Event::Found(findings) => transaction.admit_all(findings),
+        Event::Retracted(retractions) => transaction.retract(&retractions),
         Event::Add(lesson) => transaction.add(&lesson)?,
         Event::Approve(ids, approval) => transaction.approve(&ids, &approval)?,
         Event::Reject(ids, reason) => transaction.reject(&ids, reason.as_deref())?,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hermes_core::artifact::lesson::{Quote, Speaker};
 use hermes_core::disk::Disk;
 
-use super::record::{Record, Standing};
+use super::record::{Record, Source, Standing};
 use super::transaction::Transaction;
 use crate::{Admission, Existing, InForce, Origin};
 
@@ -74,6 +74,13 @@ impl Transaction<'_> {
             let admission = match &old.standing {
                 Standing::Pending | Standing::Waiting | Standing::Held { .. } => {
                     old.add_signatures(&new.signatures);
+                    // The same rounds, read again, may have turned out less sure.
+                    let is_reread = old.source == Source::Offline
+                        && new.source == Source::Offline
+                        && old.signatures == new.signatures;
+                    if is_reread && !new.standing.is_queued() && old.rating.is_none() {
+                        old.standing = new.standing.clone();
+                    }
                     let added = old.add_evidence(&new.evidence);
                     if new.standing.is_queued() && !old.standing.is_queued() {
                         old.standing = Standing::Waiting;

@@ -14,6 +14,7 @@ use rusqlite::params;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::ledger::session_key;
 use crate::queue::State;
 use crate::queue::record::Standing;
 use crate::{Context, Error, OsDisk, Record, Store, files};
@@ -78,6 +79,12 @@ impl Store {
     pub(super) fn save(&self, record: &Record, unwritten: Unwritten) -> Result<(), Error> {
         let sql = "INSERT INTO proposals VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (id) DO UPDATE SET status = ?3, unwritten = max(unwritten, ?4), data = ?5";
+        for place in record.evidence.iter().map(|quote| &quote.place) {
+            self.execute(
+                "INSERT OR IGNORE INTO quoted VALUES (?, ?)",
+                [&session_key(place), &place.round.0],
+            )?;
+        }
         let (status, data) = (record.status().to_string(), serde_json::to_string(record)?);
         self.execute(sql, params![record.id, record.sequence, status, unwritten as u8, data])
             .map(drop)

@@ -1,5 +1,5 @@
--- Format 2 of state.db: the proposals and the decision log take a new shape, and the other tables
--- stay. Both gain a column, so a program of format 1 that is still running cannot write to them.
+-- Format 2 of state.db: the proposals and the decision log take a new shape, and the ledger
+-- stays. Both gain a column, so a program of format 1 that is still running cannot write to them.
 
 DROP TABLE proposals;
 DROP TABLE decisions;
@@ -23,3 +23,12 @@ CREATE TABLE decisions (
     saves TEXT
 );
 CREATE INDEX intended_decisions ON decisions (id) WHERE state = 'intended';
+
+-- Rounds that were undone, or with a signature sightings that no longer hold, until the proposals
+-- that rest on them have been withdrawn.
+CREATE TABLE retractions (session TEXT NOT NULL, round TEXT NOT NULL, signature TEXT);
+CREATE INDEX sightings_by_session ON sightings (session);
+CREATE INDEX nominations_by_session ON nominations (session);
+
+-- The rounds that proposals quote, so that a session can be checked without reading them all.
+CREATE TABLE quoted (session TEXT, round TEXT, PRIMARY KEY (session, round)) WITHOUT ROWID;

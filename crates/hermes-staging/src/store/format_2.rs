@@ -29,6 +29,9 @@ pub(super) fn migrate(db: &Connection) -> Result<(), Error> {
             "INSERT INTO proposals VALUES (?, ?, ?, ?, ?)",
             params![id, sequence, status, owed.max(1), new.to_string()],
         )?;
+        let quoted = "INSERT OR IGNORE INTO quoted
+                      SELECT (value ->> 'host') || ' ' || (value ->> 'session'), value ->> 'round' FROM json_each(?, '$.evidence')";
+        db.execute(quoted, [new.to_string()])?;
         old.insert(id, data);
     }
     for (id, step, state, json) in decisions {

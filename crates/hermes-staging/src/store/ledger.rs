@@ -74,7 +74,7 @@ pub struct Turn {
     pub score: f64,
 }
 
-fn session_key(place: &Place) -> String {
+pub(crate) fn session_key(place: &Place) -> String {
     format!("{} {}", place.host, place.session)
 }
 
@@ -127,10 +127,9 @@ impl Store {
         Ok(())
     }
 
-    /// Stores a sighting once. One that a later round has voided replaces its earlier self.
+    /// Stores a sighting once. It is fresh again if its own session, or a later word, has changed it.
     pub fn save_sighting(&self, sighting: &Sighting) -> Result<(), Error> {
         let place = &sighting.place;
-        let verb = if sighting.void { "REPLACE" } else { "IGNORE" };
         let data = serde_json::to_string(sighting)?;
         let row = params![
             sighting.signature,
@@ -138,12 +137,13 @@ impl Store {
             session_key(place),
             place.time,
             sighting.stands_alone(),
-            data
+            data,
+            sighting.void
         ];
-        self.execute(
-            &format!("INSERT OR {verb} INTO sightings VALUES (?, ?, ?, ?, ?, 1, ?)"),
-            row,
-        )?;
+        let sql = "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4, ?5, 1, ?6)
+                   ON CONFLICT DO UPDATE SET session = ?3, alone = ?5, fresh = 1, data = ?6
+                   WHERE data != ?6 AND (session = ?3 OR ?7)";
+        self.execute(sql, row)?;
         Ok(())
     }
 

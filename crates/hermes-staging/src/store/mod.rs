@@ -5,6 +5,7 @@ mod format_2;
 mod journal;
 pub(crate) mod ledger;
 mod migrations;
+pub(crate) mod retractions;
 pub(crate) mod runs;
 pub(crate) mod usage;
 

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 _LOCAL = ("", "acp", "cli", "desktop", "tui")
 
+# The platform of the same sessions in versions that run them through the gateway.
+_LOCAL_IN_GATEWAY = "local"
+
 _log = logging.getLogger(__name__)
 
 
@@ -75,10 +78,11 @@ def of_command(ctx: host.Context, typed: str, session: str | None) -> Caller:
         source = incoming.event.source
         sender: Sender = {
             "platform": source.platform.value,
+            "source": _session_variable("SOURCE"),
             "user": str(source.user_id or ""),
             "chat_type": source.chat_type or "",
         }
-        return Caller(sender, session or incoming.session(), incoming.tell)
+        return Caller(sender, session or incoming.session(), _local_way_to(sender) or incoming.tell)
     return of_turn(session or _current_session(ctx))
 
 
@@ -90,14 +94,20 @@ def of_turn(session: str | None) -> Caller:
         return Caller(None, session, tell_desktop if unseen else tell_terminal)
     sender: Sender = {
         "platform": _session_variable("PLATFORM"),
+        "source": _session_variable("SOURCE"),
         "user": _session_variable("USER_ID"),
         "chat_type": _session_variable("CHAT_TYPE"),
         "session_key": _session_variable("KEY"),
     }
     incoming = _incoming.get(None)
-    if incoming and _is_current_chat(incoming.event.source):
-        return Caller(sender, session, incoming.tell)
-    return Caller(sender, session, _tell_log)
+    in_chat = incoming.tell if incoming and _is_current_chat(incoming.event.source) else None
+    return Caller(sender, session, _local_way_to(sender) or in_chat or _tell_log)
+
+
+def _local_way_to(sender: "Sender") -> Callable[[str], None] | None:
+    """The gateway accepts a notice for a local session and shows it nowhere."""
+    is_local = sender["platform"] in (*_LOCAL, _LOCAL_IN_GATEWAY) and sender["platform"] != ""
+    return tell_desktop if is_local else None
 
 
 def tell_terminal(text: str) -> None:

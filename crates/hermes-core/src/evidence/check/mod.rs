@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use self::commands::prove_commands;
 use self::foreign::{repeats_foreign_order, reverses_the_person};
-use crate::artifact::lesson::{Finding, Kind, Place, Quote, Scope};
+use crate::artifact::lesson::{Finding, Kind, Place, Quote, Scope, UNKNOWN_SPEAKER};
 use crate::conversation::speech::is_mostly_cjk;
 use crate::evidence::excerpt::{Excerpt, Role};
 use crate::shell;
@@ -132,7 +132,8 @@ fn find<'a>(citation: &Citation, rounds: &'a [ShownRound]) -> Option<Found<'a>> 
     let quote = one_line(&citation.quote);
     // Models copy the speaker's label, or a cut's mark, along with the words.
     let unlabelled =
-        pattern!("^(?:user|assistant|ok|failed|error|output|pasted): ").replace(&quote, "");
+        pattern!("^(?:user or program|user|assistant|ok|failed|error|output|pasted): ")
+            .replace(&quote, "");
     let quote = unlabelled.trim_start_matches(ELISION).trim_end_matches(ELISION).trim();
     let mut spans: Vec<_> = shown.excerpt.spans.iter().enumerate().collect();
     // An echo does not take the words from the person, nor a failure the credit from its retry.
@@ -185,8 +186,15 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
     let cited: Vec<&ShownRound> =
         rounds.iter().filter(|shown| found.iter().any(|f| same_session(f.shown, shown))).collect();
     let proofs = prove_commands(draft, &cited);
-    let grounded = proofs
-        .and_then(|proofs| ground(draft, &found, rounds, !proofs.is_empty()).map(|()| proofs));
+    let mut held = None;
+    let grounded = proofs.and_then(|proofs| {
+        let by = |speakers| ground(draft, &found, rounds, !proofs.is_empty(), speakers);
+        by(&[Role::User]).or_else(|fault| {
+            held = Some(UNKNOWN_SPEAKER.to_owned());
+            by(&[Role::User, Role::Unsure]).map_err(|_| fault)
+        })?;
+        Ok(proofs)
+    });
     let proofs = grounded.map_err(|fault| {
         if found.is_empty() { faults.first().cloned().unwrap_or(fault) } else { fault }
     })?;
@@ -222,7 +230,7 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
         body: draft.body.trim().to_owned(),
         evidence,
         signatures: Vec::new(),
-        held: None,
+        held,
         command: command.map(|command| command.head()),
     };
     Ok((finding, faults))
@@ -233,6 +241,7 @@ fn ground(
     found: &[Found],
     rounds: &[ShownRound],
     has_commands: bool,
+    speakers: &'static [Role],
 ) -> Result<(), Fault> {
     let text = format!("{} {} {}", draft.title, draft.description, draft.body);
     let terms = Terms::of(&text);
@@ -243,7 +252,7 @@ fn ground(
             || (quoted.len() >= 2 && is_mostly_cjk(&f.quote.text) != is_mostly_cjk(&text))
     };
     let by = |roles: &'static [Role]| found.iter().filter(move |f| roles.contains(&f.role));
-    let words = by(&[Role::User]).any(|f| relevant(&f));
+    let words = by(speakers).any(|f| relevant(&f));
     let later = |earlier: &Found, roles: &'static [Role]| {
         by(roles).any(|f| f.position > earlier.position && same_session(f.shown, earlier.shown))
     };

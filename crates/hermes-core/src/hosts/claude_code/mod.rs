@@ -2,6 +2,8 @@
 
 mod parser;
 mod record;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +20,7 @@ pub(super) const AGENT: Agent = Agent {
         profiles: None,
         side_files: &["subagents", "agent-"],
         parser: parser::recognise,
+        part: None,
         database: None,
         folder_store: None,
         templates: none,
@@ -66,6 +69,7 @@ pub(super) const AGENT: Agent = Agent {
             "exitplanmode",
         ],
         skill: &["skill"],
+        ask: &["askuserquestion"],
         delegate: &["task", "agent", "taskoutput"],
     },
     hooks: Hooks {

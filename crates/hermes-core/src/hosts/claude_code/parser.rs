@@ -1,13 +1,15 @@
 //! Claude Code's JSONL sessions.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 
 use super::record::{Attachment, Block, Message, Record};
 use crate::Host;
-use crate::conversation::round::{Author, Outcome};
+use crate::conversation::markup::unwrap;
+use crate::conversation::round::{Author, OWN_MARKER, Outcome};
+use crate::conversation::speech::Voice;
 use crate::text::pattern;
-use crate::transcript::assembler::Assembler;
+use crate::transcript::assembler::{Assembler, Mark};
 use crate::transcript::content::{Content, text_of};
 use crate::transcript::skim::skim;
 use crate::transcript::{Event, Parser, Probe, parse_time};
@@ -16,15 +18,8 @@ use crate::transcript::{Event, Parser, Probe, parse_time};
 const OPENERS: &[&str] =
     &["<command-name>", "<command-message>", "Implement the following plan:\n"];
 
-/// Other host text that is stored as the user's, often with no flag.
+/// Sentences that the host stores as the user's with neither a flag nor a tag.
 const NOTICES: &[&str] = &[
-    "<agent-notification>",
-    "<bash-",
-    "<local-command-",
-    "<task-notification>",
-    "<teammate-message",
-    "<user-prompt-submit-hook>",
-    "[Request interrupted by user",
     "Caveat: The messages below were generated",
     "Operation stopped by hook:",
     "Stop hook feedback:",
@@ -33,9 +28,28 @@ const NOTICES: &[&str] = &[
     "Unknown slash command: ",
 ];
 
+/// The types of record that hold no conversation.
+const BOOKKEEPING: &[&str] = &[
+    "agent-name",
+    "ai-title",
+    "custom-title",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "summary",
+    "system",
+];
+
+/// How the results start that only echo another call's failure.
+const ECHOES: &[&str] = &["Sibling tool call errored", "Cancelled: parallel tool call"];
+
 const REFUSALS: &[&str] = &[
     "The user doesn't want to proceed with this tool use",
     "The user doesn't want to take this action",
+    "User chose to stay in plan mode",
     "[Request interrupted by user",
 ];
 
@@ -43,6 +57,10 @@ struct ClaudeParser {
     rounds: Assembler,
     /// Hashes of uuids, call ids and dated texts: a file can replay its history under new uuids.
     seen: HashSet<u64>,
+    /// Where the session stood at each record, by the hash of its uuid.
+    marks: HashMap<u64, Mark>,
+    /// Whether records name their parents, so that one without a parent starts over.
+    is_chained: bool,
     named: bool,
     has_main_thread: bool,
     has_sidechain: bool,
@@ -87,6 +105,8 @@ impl ClaudeParser {
         Self {
             rounds: Assembler::new(Host::ClaudeCode, id),
             seen: HashSet::new(),
+            marks: HashMap::new(),
+            is_chained: false,
             named: false,
             has_main_thread: false,
             has_sidechain: false,
@@ -96,8 +116,17 @@ impl ClaudeParser {
 
     fn read(&mut self, record: &[u8], out: &mut Vec<Event>) -> serde_json::Result<()> {
         let record: Record = skim(record)?;
-        if !matches!(&*record.kind, "user" | "assistant" | "attachment" | "queue-operation") {
+        let is_read =
+            matches!(&*record.kind, "user" | "assistant" | "attachment" | "queue-operation");
+        self.rounds
+            .drift
+            .count_record(&record.kind, is_read || BOOKKEEPING.contains(&&*record.kind));
+        if !is_read {
+            self.note_position(&record, self.rounds.mark());
             return Ok(());
+        }
+        if self.rounds.drift.version.is_none() {
+            self.rounds.drift.version = record.version.text();
         }
         if !self.named
             && let Some(id) = record.session_id.text()
@@ -116,6 +145,7 @@ impl ClaudeParser {
             return Ok(());
         }
         self.rounds.at(record.timestamp.as_deref().and_then(parse_time));
+        let (before, parent) = (self.rounds.mark(), self.parent_position(&record));
         match (&*record.kind, &record.message, &record.attachment) {
             ("user", Some(message), _) => self.user(&record, &message.content),
             ("assistant", Some(message), _) => self.assistant(&record, message),
@@ -123,8 +153,35 @@ impl ClaudeParser {
             ("queue-operation", ..) => self.queue_operation(&record),
             _ => {}
         }
+        // What the host writes ahead of a prompt belongs to the branch that the prompt will be on.
+        let leads_in = self.rounds.mark() == before
+            && (record.kind == "attachment" || record.is_meta == Some(true));
+        self.note_position(&record, parent.filter(|_| leads_in).unwrap_or(self.rounds.mark()));
+        self.is_chained |= parent.is_some();
         self.rounds.drain(out);
         Ok(())
+    }
+
+    fn note_position(&mut self, record: &Record, mark: Mark) {
+        if record.uuid.is_text() {
+            self.marks.entry(self.seen.hasher().hash_one(record.uuid.0)).or_insert(mark);
+        }
+    }
+
+    fn parent_position(&self, record: &Record) -> Option<Mark> {
+        self.marks.get(&self.seen.hasher().hash_one(record.parent_uuid.0)).copied()
+    }
+
+    /// A rewind writes nothing. The next prompt just has an earlier parent, or none.
+    fn follow_branch(&mut self, record: &Record) {
+        // Nobody can rewind while the agent works, so this is a second terminal on the session.
+        if self.rounds.is_working() {
+            return;
+        }
+        let starts_over = self.is_chained && record.parent_uuid.0 == b"null";
+        if let Some(mark) = self.parent_position(record).or(starts_over.then_some(Mark::START)) {
+            self.rounds.rewind(mark);
+        }
     }
 
     fn first_time(&mut self, value: impl Hash) -> bool {
@@ -161,6 +218,8 @@ impl ClaudeParser {
             return results.for_each(|block| self.tool_result(record, block));
         }
         let text = without_context(content.text());
+        // Queued text that a program sent is delivered with an origin, as the person's is.
+        self.rounds.withdraw(&text);
         if record.is_meta == Some(true) {
             if let Some(name) = self.command.take().filter(|_| record.source_tool_use_id.is_none())
             {
@@ -170,22 +229,26 @@ impl ClaudeParser {
         }
         let by_machine = record.is_compact_summary == Some(true)
             || record.prompt_source.as_deref() == Some("system")
-            || record
-                .origin
-                .as_ref()
-                .and_then(|o| o["kind"].as_str())
-                .is_some_and(|k| k != "human");
+            || is_human(record.origin.as_deref()) == Some(false);
         let has_image = content.0.iter().any(|block| block.kind == "image");
         // A replay may give an image a record of its own, apart from the words that came with it.
         let new_image = has_image && !self.is_replay(record, "an image");
         let text = if text.is_empty() && new_image { "[image]".to_owned() } else { text };
-        if by_machine || text.is_empty() || is_notice(&text) || self.is_replay(record, &text) {
-            if text.starts_with("<local-command-") {
-                self.command = None;
-            }
+        if text.starts_with("[Request interrupted") {
+            self.rounds.set_finished(true);
+        }
+        if text.starts_with("<local-command-") {
+            self.command = None;
+        }
+        if by_machine || is_notice(&text) {
+            return self.rounds.pass_over(&text);
+        }
+        if text.is_empty() || self.is_replay(record, &text) {
             return;
         }
         self.command = None;
+        self.rounds.voice = voice_of(record);
+        self.follow_branch(record);
         if record.plan_content.is_none() && !is_opener(&text) {
             self.rounds.prompt(&text);
             return;
@@ -208,12 +271,21 @@ impl ClaudeParser {
                 .result(id, Outcome::Ok, || without_context(text_of(block.content.0)));
         }
         let output = without_context(text_of(block.content.0));
-        if !REFUSALS.iter().any(|refusal| output.starts_with(refusal)) {
-            let cause = pattern!(r"^Exit code \d+\n|</?tool_use_error>").replace_all(&output, "");
+        let cause = pattern!(r"^Exit code \d+(?:\n|$)|</?tool_use_error>").replace_all(&output, "");
+        let is_among = |starts: &[&str]| starts.iter().any(|start| cause.starts_with(start));
+        if is_among(ECHOES) {
+            return self.rounds.result(id, Outcome::Unknown, || cause.into_owned());
+        }
+        if cause.len() == output.len() && has_bare_refusals(record) && reads_as_prose(&output) {
+            self.rounds.result(id, Outcome::Rejected, String::new);
+            return self.rounds.aside_in(Voice::Unknown, &output);
+        }
+        if !is_among(REFUSALS) {
             return self.rounds.result(id, Outcome::Failed, || cause.into_owned());
         }
         self.rounds.result(id, Outcome::Rejected, String::new);
         if let Some((_, words)) = output.split_once("the user said:")
+            && output.starts_with("The user")
             && !words.contains("The user wants to clarify")
         {
             self.rounds
@@ -226,7 +298,10 @@ impl ClaudeParser {
             && attachment.command_mode.as_deref() == Some("prompt")
         {
             let text = without_context(text_of(attachment.prompt.0));
-            if is_typed(&text) && !self.is_replay(record, &text) {
+            let origin = attachment.origin.as_deref().or(record.origin.as_deref());
+            if is_human(origin) == Some(false) {
+                self.rounds.withdraw(&text);
+            } else if is_typed(&text) && !self.is_replay(record, &text) {
                 self.rounds.prompt(&text);
             }
         }
@@ -248,19 +323,54 @@ impl ClaudeParser {
     }
 }
 
+fn is_human(origin: Option<&serde_json::Value>) -> Option<bool> {
+    Some(origin?["kind"].as_str()? == "human")
+}
+
+/// A program's prompts and those typed into a front end that is built on the SDK look the same.
+fn voice_of(record: &Record) -> Voice {
+    let through_sdk = match record.prompt_source.as_deref() {
+        Some(source) => source == "sdk",
+        None => record.entrypoint.0.starts_with(b"\"sdk"),
+    };
+    if through_sdk { Voice::Unknown } else { Voice::Typed }
+}
+
+/// The first releases of 2.0 store the words of a refusal as the call's error, with nothing around them.
+fn has_bare_refusals(record: &Record) -> bool {
+    record.version.text().is_some_and(|version| pattern!(r"^2\.0\.\d$").is_match(&version))
+}
+
+/// Errors name their source before a colon, or run over several lines.
+fn reads_as_prose(text: &str) -> bool {
+    text.split(' ').count() >= 3
+        && !text.contains('\n')
+        && !pattern!(r": |(?i)^(?:error|command|file|permission)\b").is_match(text)
+}
+
 fn is_opener(text: &str) -> bool {
     OPENERS.iter().any(|opener| text.starts_with(opener))
 }
 
 fn is_notice(text: &str) -> bool {
-    text == "Tool loaded." || NOTICES.iter().any(|notice| text.starts_with(notice))
+    let is_all_markup = || {
+        let parts = unwrap(text);
+        parts.words.is_empty() && parts.blocks.iter().all(|block| block.voice == Voice::Host)
+    };
+    // What the host adds after these tags, it adds in plain words.
+    let is_report =
+        pattern!(r"^<(?:\w+-notification|bash-|local-command-|teammate-message)").is_match(text);
+    text == "Tool loaded."
+        || is_report
+        || NOTICES.iter().any(|notice| text.starts_with(notice))
+        || (!is_opener(text) && !text.contains(OWN_MARKER) && is_all_markup())
 }
 
 fn is_typed(text: &str) -> bool {
     !text.is_empty() && !is_opener(text) && !is_notice(text)
 }
 
-/// The text without the reminders and editor context that the host wraps around it.
+/// The text without the reminders and editor context, which a replay drops. Rounds are keyed by it.
 fn without_context(text: String) -> String {
     let context = pattern!(concat!(
         r"(?s)<system-reminder>.*?</system-reminder>|<ide_opened_file>.*?</ide_opened_file>",

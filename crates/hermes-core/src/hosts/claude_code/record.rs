@@ -16,6 +16,12 @@ pub(super) struct Record<'a> {
     #[serde(borrow)]
     pub uuid: Raw<'a>,
     #[serde(borrow)]
+    pub parent_uuid: Raw<'a>,
+    #[serde(borrow)]
+    pub version: Raw<'a>,
+    #[serde(borrow)]
+    pub entrypoint: Raw<'a>,
+    #[serde(borrow)]
     pub session_id: Raw<'a>,
     #[serde(borrow)]
     pub timestamp: Option<Str<'a>>,
@@ -85,6 +91,7 @@ pub(super) struct Attachment<'a> {
     #[serde(rename = "type")]
     pub kind: String,
     pub command_mode: Option<String>,
+    pub origin: Option<Box<serde_json::Value>>,
     #[serde(borrow)]
     pub prompt: Raw<'a>,
 }

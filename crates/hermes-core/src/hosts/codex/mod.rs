@@ -1,6 +1,10 @@
 //! Codex.
 
+mod calls;
 mod parser;
+mod parts;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 
@@ -19,6 +23,7 @@ pub(super) const AGENT: Agent = Agent {
         profiles: None,
         side_files: &[],
         parser: parser::recognise,
+        part: Some(parts::part),
         database: None,
         folder_store: None,
         templates: prompts,
@@ -59,6 +64,7 @@ pub(super) const AGENT: Agent = Agent {
         edit: &["apply_patch"],
         read: &["read_file", "view_image", "update_plan", "tool_search"],
         skill: &[],
+        ask: &["request_user_input"],
         delegate: &["spawn_agent", "wait_agent"],
     },
     hooks: Hooks {

@@ -3,26 +3,26 @@
 //! Prompts and replies are stored twice; only the response items are read, not their events.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::calls::Calls;
 use crate::Host;
-use crate::conversation::round::{Action, Author, Millis, Outcome, ToolCall};
+use crate::conversation::round::{Author, Millis};
+use crate::conversation::speech::Voice;
 use crate::text::pattern;
-use crate::transcript::assembler::Assembler;
-use crate::transcript::content::{Content, text_of};
-use crate::transcript::json::leading_value;
-use crate::transcript::tool::{patched_files, tool_call};
+use crate::transcript::assembler::{Assembler, Mark};
+use crate::transcript::content::{Block, Content};
 use crate::transcript::{Event, Parser, Probe, parse_time};
 
 /// Host text that sets the agent to work.
 const OPENERS: &[&str] =
     &["## Code review guidelines:", "<codex_delegation>", "PLEASE IMPLEMENT THIS PLAN:"];
 
-/// Other host text that is stored as the user's.
+/// Host text that older rollouts store as the user's with no provenance. Rounds are keyed by the
+/// blocks that do not start so, which is why this list must neither grow nor shrink.
 const NOTICES: &[&str] = &[
     "# AGENTS.md instructions",
     "</image>",
@@ -43,6 +43,19 @@ const NOTICES: &[&str] = &[
     "Warning: apply_patch was requested",
 ];
 
+/// The types of line, and of response item, that hold no conversation.
+const BOOKKEEPING: &[&str] = &[
+    "",
+    "agent_message",
+    "compacted",
+    "compaction",
+    "ghost_snapshot",
+    "inter_agent_communication_metadata",
+    "message",
+    "reasoning",
+    "world_state",
+];
+
 const INIT_TEMPLATE: &str = "Generate a file named AGENTS.md that serves as a contributor guide";
 
 #[derive(Deserialize)]
@@ -50,25 +63,28 @@ struct Line<'a> {
     #[serde(rename = "type", default, borrow)]
     kind: Cow<'a, str>,
     timestamp: Option<String>,
+    ordinal: Option<u64>,
     #[serde(borrow)]
     payload: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Item<'a> {
+pub(super) struct Item<'a> {
     #[serde(rename = "type")]
-    kind: String,
+    pub kind: String,
     role: Option<String>,
     phase: Option<String>,
-    name: Option<String>,
-    call_id: Option<String>,
-    status: Option<String>,
+    pub name: Option<String>,
+    pub call_id: Option<String>,
+    pub status: Option<String>,
     content: Content,
     #[serde(borrow, alias = "input", alias = "action")]
-    arguments: Option<&'a RawValue>,
+    pub arguments: Option<&'a RawValue>,
     #[serde(borrow)]
-    output: Option<&'a RawValue>,
+    pub output: Option<&'a RawValue>,
+    #[serde(rename = "internal_chat_message_metadata_passthrough")]
+    provenance: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,16 +94,20 @@ struct Meta {
     timestamp: Option<String>,
     cwd: Option<String>,
     source: Value,
+    originator: String,
+    cli_version: Option<String>,
     forked_from_id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Lifecycle {
+struct Lifecycle<'a> {
     #[serde(rename = "type")]
     kind: String,
     turn_id: Option<String>,
     num_turns: usize,
+    #[serde(borrow)]
+    item: Option<&'a RawValue>,
 }
 
 struct CodexParser {
@@ -95,8 +115,9 @@ struct CodexParser {
     has_meta: bool,
     forked_at: Option<Millis>,
     turn_started: Option<Millis>,
-    /// Commands that outlived their call, by the id that a later call polls.
-    running: HashMap<String, ToolCall>,
+    calls: Calls,
+    /// The ordinal from which a later rollout has reverted this one, and where that is once reached.
+    reverted: Option<(u64, Option<Mark>)>,
 }
 
 pub(super) fn recognise(record: &Probe, id: &str) -> Option<Box<dyn Parser>> {
@@ -116,11 +137,16 @@ impl Parser for CodexParser {
     fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
         let line: Line = serde_json::from_str(record)?;
         let time = line.timestamp.as_deref().and_then(parse_time);
+        if let Some((from, reached @ None)) = &mut self.reverted
+            && line.ordinal >= Some(*from)
+        {
+            *reached = Some(self.rounds.mark());
+        }
         match (&*line.kind, line.payload.map(RawValue::get)) {
             ("session_meta", Some(meta)) => self.meta(serde_json::from_str(meta)?),
             ("response_item", Some(item)) => self.item(&serde_json::from_str(item)?, time),
             ("event_msg" | "turn_context", Some(event)) => {
-                self.lifecycle(&serde_json::from_str(event).unwrap_or_default());
+                self.lifecycle(&serde_json::from_str(event).unwrap_or_default(), event);
             }
             // The first generation has a bare header, which alone is dated, and bare items.
             ("", None) if time.is_some() => {
@@ -128,13 +154,20 @@ impl Parser for CodexParser {
                 self.meta(serde_json::from_str(record)?);
             }
             (_, None) => self.item(&serde_json::from_str(record)?, time),
-            _ => {}
+            (kind, _) => self.rounds.drift.count_record(kind, BOOKKEEPING.contains(&kind)),
         }
         self.rounds.drain(out);
         Ok(())
     }
 
-    fn finish(self: Box<Self>, out: &mut Vec<Event>) {
+    fn undo_from(&mut self, ordinal: u64) {
+        self.reverted = Some((ordinal, None));
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Vec<Event>) {
+        if let Some((_, Some(mark))) = self.reverted {
+            self.rounds.rewind(mark);
+        }
         self.rounds.finish(out);
     }
 
@@ -150,7 +183,8 @@ impl CodexParser {
             has_meta: false,
             forked_at: None,
             turn_started: None,
-            running: HashMap::new(),
+            calls: Calls::default(),
+            reverted: None,
         }
     }
 
@@ -165,35 +199,51 @@ impl CodexParser {
         if meta.source.get("subagent").is_some() {
             session.author = Author::Agent;
         }
+        if meta.source == "exec"
+            || meta.source == "mcp"
+            || pattern!("exec|sdk").is_match(&meta.originator)
+        {
+            self.rounds.voice = Voice::Unknown;
+        }
+        self.rounds.drift.version = meta.cli_version;
         self.forked_at = meta.forked_from_id.and(meta.timestamp.as_deref().and_then(parse_time));
     }
 
-    fn lifecycle(&mut self, event: &Lifecycle) {
+    fn lifecycle(&mut self, event: &Lifecycle, json: &str) {
         match event.kind.as_str() {
             "" | "task_started" => self.turn_started = event.turn_id.as_deref().and_then(uuid_time),
             "task_complete" | "turn_aborted" => self.rounds.set_finished(true),
             "thread_rolled_back" => self.rounds.undo(event.num_turns),
+            "item_completed" => {
+                self.calls.executed(&mut self.rounds, event.item.map_or("", RawValue::get))
+            }
+            "exec_command_end" => self.calls.executed(&mut self.rounds, json),
             _ => {}
         }
     }
 
     fn item(&mut self, item: &Item, time: Option<Millis>) {
         self.rounds.at(time);
+        let is_known = item.kind.ends_with("_call")
+            || item.kind.ends_with("_output")
+            || BOOKKEEPING.contains(&&*item.kind);
+        self.rounds.drift.count_record(&item.kind, is_known);
         match (item.kind.as_str(), item.role.as_deref()) {
-            ("message", Some("user")) => self.user(&item.content, time),
+            ("message", Some("user")) => self.user(item, time),
             ("message", Some("assistant")) => {
                 self.rounds.say(&item.content.text());
                 self.rounds.set_finished(item.phase.as_deref() != Some("commentary"));
             }
-            (kind, _) if kind.ends_with("_call") => self.call(item),
-            (kind, _) if kind.ends_with("_output") => self.output(item),
+            (kind, _) if kind.ends_with("_call") => self.calls.call(&mut self.rounds, item),
+            (kind, _) if kind.ends_with("_output") => self.calls.output(&mut self.rounds, item),
             _ => {}
         }
     }
 
-    fn user(&mut self, content: &Content, time: Option<Millis>) {
-        let mut typed = Vec::new();
-        for text in content.texts().map(str::trim) {
+    fn user(&mut self, item: &Item, time: Option<Millis>) {
+        let (mut keyed, mut own) = (Vec::new(), Vec::new());
+        for (index, block) in item.content.0.iter().enumerate() {
+            let Some(text) = block.text().map(str::trim) else { continue };
             if let Some(name) = capture(pattern!(r"^<skill>\s*<name>([^<]+)"), text) {
                 self.rounds.skill(name);
             } else if let Some(cwd) =
@@ -201,126 +251,38 @@ impl CodexParser {
             {
                 self.rounds.session.directory.get_or_insert_with(|| cwd.to_owned());
             } else if !NOTICES.iter().any(|notice| text.starts_with(notice)) {
-                typed.push(text);
+                let provenance = &item.provenance["content_item_metadata"][index]["provenance"];
+                keyed.push(text);
+                own.extend(
+                    provenance["type"].as_str().is_none_or(|kind| kind == "user").then_some(text),
+                );
             }
         }
-        let text = typed.join("\n");
-        let opener = OPENERS.iter().any(|opener| text.starts_with(opener));
-        let text = text.rsplit("## My request for Codex:").next().unwrap_or_default().trim();
-        if text.is_empty() {
+        let (keyed, text) = (keyed.join("\n"), own.join("\n"));
+        let opener = OPENERS.iter().any(|opener| keyed.starts_with(opener));
+        let keyed = keyed.rsplit("## My request for Codex:").next().unwrap_or_default().trim();
+        if keyed.is_empty() {
             return;
         }
         // A fork may write its parent's turns again at its own time; their ids still tell.
         let copied = self.forked_at.is_some_and(|fork| {
             time >= Some(fork) && self.turn_started.is_some_and(|started| started < fork)
         });
-        let round = if opener { self.rounds.open(text) } else { self.rounds.prompt(text) };
-        round.template |= text.starts_with(INIT_TEMPLATE);
+        let round = if opener {
+            Some(self.rounds.open(keyed))
+        } else {
+            self.rounds.prompt_keyed(&text, keyed)
+        };
+        let Some(round) = round else { return };
+        if let Some(turn) = round.user.as_mut().filter(|turn| turn.text.starts_with(INIT_TEMPLATE))
+        {
+            turn.voice = Voice::Host;
+        }
         round.copied = copied;
     }
-
-    fn call(&mut self, item: &Item) {
-        let name = item.name.as_deref().unwrap_or(item.kind.trim_end_matches("_call"));
-        let raw = item.arguments.map_or("", RawValue::get);
-        let input = serde_json::from_str::<String>(raw).unwrap_or_else(|_| raw.to_owned());
-        let mut call = tool_call(Host::Codex, name, input.as_bytes());
-        if name == "exec" {
-            read_script(&mut call, &input);
-        }
-        let polled = capture(pattern!(r#""(?:session|cell)_id": ?"?(\d+)"#), &input);
-        if let Some(started) = polled.and_then(|id| self.running.get(id)) {
-            call = ToolCall { name: call.name, ..started.clone() };
-        }
-        if call.action == Action::Shell {
-            for found in pattern!(r"([\w.-]+)[/\\]SKILL\.md").captures_iter(&call.subject) {
-                self.rounds.skill(&found[1]);
-            }
-        }
-        if item.call_id.is_none() && item.status.as_deref() == Some("completed") {
-            call.outcome = Outcome::Ok;
-        }
-        self.rounds.add_call(item.call_id.as_deref().unwrap_or_default(), call);
-    }
-
-    fn output(&mut self, item: &Item) {
-        let Some(id) = &item.call_id else { return };
-        let text = match item.output.map_or("", RawValue::get) {
-            raw if raw.starts_with('{') => raw.to_owned(),
-            raw => text_of(raw.as_bytes()),
-        };
-        let (header, body) = text.split_once("\nOutput:").unwrap_or(("", &text));
-        let running = capture(pattern!(r"running with (?:session|cell) ID (\d+)"), header);
-        let Some(call) = self.rounds.find_call(id) else { return };
-        if let Some(running) = running {
-            self.running.insert(running.to_owned(), call.clone());
-        }
-        let is_shell = call.action == Action::Shell;
-        let (exit_codes, output) = exit_codes_and_output(header, body);
-        let refused = pattern!(concat!(
-            r"^(?:(?:exec command |patch |exec_command failed.*)?rejected by user",
-            r"|(?:Wall time.*\n)?aborted)"
-        ));
-        let failed = pattern!(concat!(
-            r"^(?:apply_patch verification failed|(?:exec_command|write_stdin|collab \w+|Script) failed",
-            r"|execution error|failed to parse function arguments|failed in sandbox|unsupported call)"
-        ));
-        let outcome = if refused.is_match(&text) {
-            Outcome::Rejected
-        } else if failed.is_match(&text) || exit_codes.iter().any(|code| *code != 0) {
-            Outcome::Failed
-        } else if running.is_some() || (is_shell && exit_codes.is_empty()) {
-            Outcome::Unknown
-        } else {
-            Outcome::Ok
-        };
-        self.rounds.result(id, outcome, || output);
-    }
 }
 
-/// Finds the commands or the patch inside a call of the script tool.
-fn read_script(call: &mut ToolCall, script: &str) {
-    let literal = pattern!(r#"\bcmd"?: ?("(?:[^"\\]|\\.)*")"#);
-    let commands: Vec<String> = literal
-        .captures_iter(script)
-        .filter_map(|found| serde_json::from_str(&found[1]).ok())
-        .collect();
-    if !commands.is_empty() {
-        let permissions = capture(pattern!(r#"sandbox_permissions"?: ?"(\w+)"#), script);
-        let input =
-            serde_json::json!({"cmd": commands.join("\n"), "sandbox_permissions": permissions});
-        *call = ToolCall {
-            name: call.name.clone(),
-            ..tool_call(Host::Codex, "shell", input.to_string().as_bytes())
-        };
-    } else if script.contains("*** Begin Patch") {
-        (call.action, call.subject) = (Action::Edit, patched_files(script));
-    }
-}
-
-/// Exit codes come in a header line, in JSON metadata, or in the JSON lines that a script printed.
-fn exit_codes_and_output(header: &str, body: &str) -> (Vec<i64>, String) {
-    let code = capture(pattern!(r"(?m)^(?:Exit code:|Process exited with code) (-?\d+)$"), header);
-    let mut codes: Vec<i64> = code.and_then(|code| code.parse().ok()).into_iter().collect();
-    if header.starts_with("Script ") {
-        let lines = body.lines().map(|line| {
-            let chunk = line.starts_with("{\"chunk_id\"").then(|| leading_value(line)).flatten();
-            let Some(chunk) = chunk else { return line.to_owned() };
-            codes.extend(chunk["exit_code"].as_i64());
-            chunk["output"].as_str().unwrap_or_default().to_owned()
-        });
-        let output = lines.collect::<Vec<_>>().join("\n");
-        return (codes, output.trim().to_owned());
-    }
-    if header.is_empty()
-        && let Some(result) = leading_value(body)
-        && let Some(code) = result["metadata"]["exit_code"].as_i64()
-    {
-        return (vec![code], result["output"].as_str().unwrap_or_default().to_owned());
-    }
-    (codes, body.trim().to_owned())
-}
-
-fn capture<'a>(pattern: &regex::Regex, text: &'a str) -> Option<&'a str> {
+pub(super) fn capture<'a>(pattern: &regex::Regex, text: &'a str) -> Option<&'a str> {
     Some(pattern.captures(text)?.get(1)?.as_str())
 }
 

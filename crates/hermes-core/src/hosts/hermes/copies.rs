@@ -20,6 +20,7 @@ pub(super) struct RowPrint {
     time: Millis,
     summary: bool,
     undone: bool,
+    pub goals: Vec<String>,
 }
 
 pub(super) fn prints(rows: &[MessageRow]) -> Vec<RowPrint> {
@@ -33,6 +34,7 @@ pub(super) fn prints(rows: &[MessageRow]) -> Vec<RowPrint> {
             time: millis(row.timestamp).unwrap_or_default(),
             summary: row.is_summary(),
             undone: row.is_undone(),
+            goals: row.delegated_goals(),
         }
     };
     rows.iter().map(print).collect()

@@ -16,7 +16,7 @@ use crate::transcript::{Damage, Database, HostDb, Sink, StoredSession, StoredSes
 const PAGE: usize = 200;
 
 /// Required columns first.
-const SESSION_COLUMNS: [&str; 10] = [
+const SESSION_COLUMNS: [&str; 11] = [
     "id",
     "started_at",
     "source",
@@ -27,8 +27,9 @@ const SESSION_COLUMNS: [&str; 10] = [
     "ended_at",
     "end_reason",
     "cwd",
+    "created_source",
 ];
-const MESSAGE_COLUMNS: [&str; 11] = [
+const MESSAGE_COLUMNS: [&str; 12] = [
     "id",
     "session_id",
     "role",
@@ -40,6 +41,7 @@ const MESSAGE_COLUMNS: [&str; 11] = [
     "finish_reason",
     "active",
     "compacted",
+    "display_kind",
 ];
 
 /// A session in the database.
@@ -76,9 +78,9 @@ fn list(db: Database) -> StoredSessions {
          FROM sessions WHERE id > ? ORDER BY id"
     );
     let (mut lineage, mut found) = (Lineage::default(), Vec::new());
-    for row in db.paged::<11>(&sql, PAGE, &[], &[json!("")]) {
+    for row in db.paged::<12>(&sql, PAGE, &[], &[json!("")]) {
         let row = row?;
-        let (id, stamp) = (row[0].clone(), row[10].to_string());
+        let (id, stamp) = (row[0].clone(), row[11].to_string());
         let session = by_name::<SessionRow>(&SESSION_COLUMNS, row)
             .inspect(|session| lineage.add(session.clone()))
             .map_err(|error| format!("session {id} has fields of an unexpected type: {error}"));
@@ -141,7 +143,7 @@ impl Stored {
         sink: &mut Sink,
     ) -> Result<Vec<MessageRow>, String> {
         let mut rows = Vec::new();
-        for row in db.paged::<11>(&self.messages, PAGE, &[json!(session)], &[json!(-1)]) {
+        for row in db.paged::<12>(&self.messages, PAGE, &[json!(session)], &[json!(-1)]) {
             let row = row?;
             let id = row[0].clone();
             match by_name(&MESSAGE_COLUMNS, row) {

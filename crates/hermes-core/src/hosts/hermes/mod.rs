@@ -6,11 +6,14 @@ mod export;
 mod lineage;
 mod parser;
 mod rows;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+pub use self::rows::LOCAL_SOURCES;
 use super::At::{Config, Project};
 use super::*;
 use crate::disk::Disk;
@@ -31,6 +34,7 @@ pub(super) const AGENT: Agent = Agent {
         profiles: Some("profiles"),
         side_files: &[],
         parser: export::recognise,
+        part: None,
         database: Some(database::sessions),
         folder_store: None,
         templates: none,
@@ -93,6 +97,7 @@ pub(super) const AGENT: Agent = Agent {
         edit: &["patch", "write_file"],
         read: &["read_file", "search_files", "todo", "tool_search", "tool_describe", "skills_list"],
         skill: &["skill_view"],
+        ask: &["clarify"],
         delegate: &["delegate_task"],
     },
     hooks: Hooks {

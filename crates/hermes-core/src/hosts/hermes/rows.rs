@@ -6,8 +6,8 @@ use serde_json::Value;
 use crate::conversation::round::{Author, Millis};
 use crate::transcript::json::leading_value;
 
-/// Sources whose prompts come from the keyboard even though the session has a user id.
-const LOCAL_SOURCES: &[&str] = &["cli", "tui", "desktop", "acp"];
+/// The sources in Hermes Agent whose prompts are the owner's, even though they come with a user id.
+pub const LOCAL_SOURCES: &[&str] = &["acp", "cli", "desktop", "gui", "local", "oneshot", "tui"];
 
 const GATEWAY_SOURCES: &[&str] = &[
     "api_server",
@@ -29,6 +29,7 @@ const GATEWAY_SOURCES: &[&str] = &[
 pub(super) struct SessionRow {
     pub id: String,
     pub source: Option<String>,
+    pub created_source: Option<String>,
     pub user_id: Value,
     pub chat_type: Option<String>,
     pub model_config: Value,
@@ -52,6 +53,7 @@ pub(super) struct MessageRow {
     pub finish_reason: Option<String>,
     pub active: Value,
     pub compacted: Value,
+    pub display_kind: Option<String>,
 }
 
 pub(super) fn millis(seconds: Option<f64>) -> Option<Millis> {
@@ -64,8 +66,16 @@ pub(super) fn json_column(value: &Value) -> Value {
 }
 
 impl SessionRow {
+    /// Where its prompts come from. Newer versions store all that is not a chat service as `local`.
+    pub fn surface(&self) -> &str {
+        match (self.source.as_deref(), self.created_source.as_deref()) {
+            (Some("local"), Some(created)) if created != "unknown" => created,
+            (source, _) => source.unwrap_or("cli"),
+        }
+    }
+
     pub fn author(&self) -> Author {
-        let source = self.source.as_deref().unwrap_or("cli");
+        let source = self.surface();
         let user = self.user_id.as_str().map_or_else(|| self.user_id.to_string(), str::to_owned);
         let remote = GATEWAY_SOURCES.contains(&source)
             || !(self.user_id.is_null() || LOCAL_SOURCES.contains(&source));
@@ -109,6 +119,20 @@ impl MessageRow {
             Value::Array(calls) => calls,
             _ => Vec::new(),
         }
+    }
+
+    /// The tasks that it hands to subagents.
+    pub fn delegated_goals(&self) -> Vec<String> {
+        let goals = |call: &Value| {
+            let arguments = json_column(&call["function"]["arguments"]);
+            let tasks = arguments["tasks"].as_array().into_iter().flatten().chain([&arguments]);
+            Vec::from_iter(tasks.filter_map(|task| Some(task["goal"].as_str()?.trim().to_owned())))
+        };
+        self.calls()
+            .iter()
+            .filter(|call| call["function"]["name"] == "delegate_task")
+            .flat_map(goals)
+            .collect()
     }
 
     pub fn is_summary(&self) -> bool {

@@ -4,6 +4,8 @@ mod config;
 mod database;
 mod parser;
 mod storage;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 
@@ -23,6 +25,7 @@ pub(super) const AGENT: Agent = Agent {
         profiles: None,
         side_files: &[],
         parser: parser::recognise,
+        part: None,
         database: Some(database::sessions),
         folder_store: Some(storage::sessions),
         templates: config::templates,
@@ -74,6 +77,7 @@ pub(super) const AGENT: Agent = Agent {
         edit: &["edit", "multiedit", "write", "patch", "apply_patch"],
         read: &["read", "grep", "glob", "list", "ls", "lsp", "todowrite", "todoread"],
         skill: &["skill"],
+        ask: &["question"],
         delegate: &["task", "subagent"],
     },
     hooks: Hooks {

@@ -7,20 +7,34 @@ use serde_json::value::RawValue;
 
 use crate::Host;
 use crate::conversation::round::{Author, Millis, Outcome};
-use crate::conversation::speech::is_form;
+use crate::conversation::speech::{Voice, is_form};
 use crate::text::pattern;
-use crate::transcript::assembler::Assembler;
+use crate::transcript::assembler::{Assembler, Mark};
 use crate::transcript::content::text_of;
 use crate::transcript::{Event, Parser, Probe};
 
 /// How the templates of OpenCode's own commands, and of ours, begin.
 const TEMPLATES: &[&str] = &[
-    "[hermes-reflect",
     "Call hermes_nudge_now",
     "Create or update `AGENTS.md`",
     "Please analyze this codebase and create an AGENTS.md",
     "You are a code reviewer.",
     "逐 group 处理 hermes-staging/",
+];
+
+const PARTS: &[&str] = &[
+    "agent",
+    "compaction",
+    "file",
+    "patch",
+    "reasoning",
+    "retry",
+    "snapshot",
+    "step-finish",
+    "step-start",
+    "subtask",
+    "text",
+    "tool",
 ];
 
 #[derive(Default, Deserialize)]
@@ -116,7 +130,8 @@ pub(super) struct OpenCodeParser {
     reading: Reading,
     /// A revert leaves the undone messages in place, from this one on.
     undone_from: Option<String>,
-    undone: bool,
+    /// Where the session stood before that message.
+    undone_at: Option<Mark>,
 }
 
 pub(super) fn recognise(record: &Probe, id: &str) -> Option<Box<dyn Parser>> {
@@ -145,7 +160,7 @@ impl OpenCodeParser {
             has_info: false,
             reading: Reading::Nothing,
             undone_from: None,
-            undone: false,
+            undone_at: None,
         }
     }
 
@@ -168,6 +183,7 @@ impl OpenCodeParser {
             session.author = Author::Agent;
         }
         self.undone_from = text(&info["revert"]["messageID"]);
+        self.rounds.drift.version = text(&info["version"]);
         self.has_info = true;
     }
 
@@ -182,10 +198,10 @@ impl OpenCodeParser {
         let message: Message = serde_json::from_str(json)?;
         self.end_message();
         self.rounds.drain(out);
-        self.undone |= self.undone_from.is_some()
-            && id.or(message.id.as_deref()) == self.undone_from.as_deref();
-        if self.undone {
-            return Ok(());
+        if self.undone_from.is_some() && id.or(message.id.as_deref()) == self.undone_from.as_deref()
+        {
+            self.undone_at = Some(self.rounds.mark());
+            self.rounds.open("[reverted]");
         }
         self.rounds.at(message.time.created.map(|time| time as Millis));
         self.reading = match role.unwrap_or(&message.role) {
@@ -203,6 +219,7 @@ impl OpenCodeParser {
     /// Reads a part of the last message.
     pub fn part(&mut self, json: &str) -> serde_json::Result<()> {
         let part: Part = serde_json::from_str(json)?;
+        self.rounds.drift.count_record(&part.kind, PARTS.contains(&&*part.kind));
         let shown = part.synthetic != Some(true) && part.ignored != Some(true);
         let text = part.text.filter(|_| shown);
         match (&mut self.reading, part.kind.as_str()) {
@@ -225,6 +242,7 @@ impl OpenCodeParser {
     /// Gives the rounds that are still held.
     pub fn end(mut self, out: &mut Vec<Event>) {
         self.end_message();
+        self.undone_at.into_iter().for_each(|mark| self.rounds.rewind(mark));
         self.rounds.finish(out);
     }
 
@@ -267,9 +285,16 @@ impl OpenCodeParser {
             return;
         }
         let skill = pattern!(r"Base directory for this skill: *(.*)").captures(text);
-        self.rounds.prompt(text).template |= skill.is_some()
-            || is_form(text)
-            || TEMPLATES.iter().any(|start| text.starts_with(start));
+        if text.starts_with("[hermes-reflect]") {
+            // The model's answer to our output must not count as its reply to the turn before.
+            self.rounds.open(text);
+        } else if let Some(turn) = self.rounds.prompt(text).and_then(|round| round.user.as_mut())
+            && (skill.is_some()
+                || is_form(&turn.text)
+                || TEMPLATES.iter().any(|start| text.starts_with(start)))
+        {
+            turn.voice = Voice::Host;
+        }
         if let Some(found) = skill {
             let mut folders = found[1].trim().rsplit(['/', '\\']);
             self.rounds.skill(folders.find(|name| !name.is_empty()).unwrap_or_default());
