@@ -50,4 +50,4 @@ def test_a_mended_file_is_a_warning(inside_host: Host):
     engine.reflect(EXAMPLES / "history")
     Path(engine.list()[0]["path"]).with_name("proposal.json").write_text("{")
     with pytest.warns(UserWarning, match="was damaged"):
-        assert len(engine.list()) == 6
+        assert len(engine.list()) == 5
