@@ -143,7 +143,7 @@ class Model(BaseHTTPRequestHandler):
             chosen = [(label, f"topic{number}") for label, number in numbered if number % 5 == 0]
             answer = {
                 "nominations": [
-                    {"round": label, "signal": "correction", "topic": topic, "gist": topic}
+                    {"rounds": [label], "signal": "correction", "topic": topic, "gist": topic}
                     for label, topic in chosen
                 ]
             }

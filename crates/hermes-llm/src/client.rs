@@ -18,7 +18,7 @@ use crate::{Prompt, ProviderError};
 const MAX_RETRIES: usize = 3;
 const FIRST_RETRY_DELAY: Duration = Duration::from_millis(500);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
-const MAX_REWORDINGS: usize = 6;
+const MAX_REWORDINGS: usize = 8;
 const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -128,11 +128,15 @@ impl Client {
                 Err(failure) => failure,
             };
             rejected.push(body);
-            if failure.cause != Cause::Rejected || rejected.len() > MAX_REWORDINGS {
-                return Err(self.explain(failure));
-            }
-            dialect = dialect
-                .alternatives(prompt, &failure.message)
+            let alternatives = match failure.cause {
+                _ if rejected.len() > MAX_REWORDINGS => Vec::new(),
+                Cause::Rejected => dialect.alternatives(prompt, &failure.message),
+                Cause::Overflow => {
+                    Vec::from_iter(dialect.with_less_output(prompt, &failure.message))
+                }
+                _ => Vec::new(),
+            };
+            dialect = alternatives
                 .into_iter()
                 .find(|&other| !rejected.contains(&request(other)))
                 .ok_or_else(|| self.explain(failure))?;
@@ -187,8 +191,12 @@ impl Client {
             }
             bytes.extend_from_slice(&chunk);
         }
-        interpret(response.status().as_u16(), &String::from_utf8_lossy(&bytes))
-            .map_err(|failure| Failure { retry_after: retry_after(response.headers()), ..failure })
+        interpret(response.status().as_u16(), &String::from_utf8_lossy(&bytes)).map_err(|failure| {
+            Failure {
+                retry_after: retry_after(response.headers()).or(failure.retry_after),
+                ..failure
+            }
+        })
     }
 
     fn redirection(&self, response: &Response) -> Failure {
@@ -269,6 +277,13 @@ fn headers(api: &Api, endpoint: &Endpoint) -> Result<HeaderMap, ProviderError> {
             })?;
         value.set_sensitive(true);
         headers.insert(HeaderName::from_static(api.key_header), value);
+        // Azure takes a bearer token for a sign-in, and a key only in a header of its own.
+        if endpoint.base_url.as_deref().is_some_and(|url| url.contains("/openai/deployments/"))
+            && let Ok(mut value) = HeaderValue::try_from(key)
+        {
+            value.set_sensitive(true);
+            headers.insert(HeaderName::from_static("api-key"), value);
+        }
     }
     Ok(headers)
 }
@@ -295,9 +310,19 @@ fn interpret(status: u16, body: &str) -> Result<Value, Failure> {
         (200..300, Err(error)) => {
             Err(Failure::new(Cause::Other, format!("the answer is not JSON ({error})")))
         }
-        (_, Ok(error)) => Err(failure(Some(status), explanation(&error))),
+        (_, Ok(error)) => Err(Failure {
+            retry_after: delay_in(&error),
+            ..failure(Some(status), explanation(&error))
+        }),
         (_, Err(_)) => Err(failure(Some(status), body.to_owned())),
     }
+}
+
+/// Google's APIs give the wait among the error's details.
+fn delay_in(body: &Value) -> Option<Duration> {
+    let details = body.get(0).unwrap_or(body)["error"]["details"].as_array()?;
+    let delay = details.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }
 
 /// The wait that the server asks for, in milliseconds, in seconds or as a date.

@@ -36,6 +36,15 @@ impl Dialect {
         prompt.max_output_tokens.min(self.output_cap.unwrap_or(u64::MAX))
     }
 
+    /// The same with half the output limit, if an overflow may come from that being counted in.
+    pub fn with_less_output(self, prompt: &Prompt, complaint: &str) -> Option<Self> {
+        let (limit, half) = (self.output_limit(prompt), self.output_limit(prompt) / 2);
+        let counts_it =
+            ["completion", "output", "max_tokens"].iter().any(|word| complaint.contains(word))
+                && complaint.contains(&limit.to_string());
+        (counts_it && half >= MIN_OUTPUT_TOKENS).then_some(Self { output_cap: Some(half), ..self })
+    }
+
     /// What might cure a rejection, best first. The output limit is never left out: it is what
     /// bounds spending.
     pub fn alternatives(self, prompt: &Prompt, complaint: &str) -> Vec<Self> {

@@ -58,6 +58,11 @@ pub(crate) fn printable(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 
+/// Whether a base URL is that of a server on this machine.
+pub fn is_local(base_url: &str) -> bool {
+    parse_base_url(base_url).is_ok_and(|url| is_loopback(&url))
+}
+
 pub(crate) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.');
     match host.parse::<IpAddr>() {

@@ -10,24 +10,20 @@ use crate::ProviderError;
 const MAX_EXCERPT_CHARS: usize = 400;
 
 const OVERFLOW: &[&str] = &[
-    "maximum context length",     // OpenAI, OpenRouter, vLLM, Mistral, DeepSeek
-    "context_length_exceeded",    // OpenAI's code
-    "context window",             // OpenAI, MiniMax
-    "prompt is too long",         // Anthropic
-    "exceed context limit",       // Anthropic, counting the output limit
-    "request_too_large",          // Anthropic's type
-    "context size",               // llama.cpp
-    "context length",             // Ollama, LM Studio, Together
-    "input token count",          // Gemini
-    "maximum prompt length",      // xAI
-    "reduce the length of",       // Groq
-    "input is too long",          // Bedrock
-    "prompt token count",         // GitHub Copilot
-    "exceeded model token limit", // Kimi
-    "maximum allowed input length", // OpenRouter's upstreams
-    "context_window_exceeded",    // Z.ai
-    "contextoverflow",            // OpenCode's error name
+    "context length",        // OpenAI, OpenRouter, vLLM, Ollama, LM Studio
+    "context window",        // OpenAI, MiniMax
+    "context size",          // llama.cpp
+    "contextoverflow",       // OpenCode's error name
+    "request_too_large",     // Anthropic's type
+    "token count",           // Gemini, GitHub Copilot
+    "model token limit",     // Kimi
+    "maximum prompt length", // xAI
+    "reduce the length of",  // Groq
 ];
+
+/// Other servers name what was sent, and say that it is too much.
+const SENT: &[&str] = &["prompt", "input", "context"];
+const TOO_MUCH: &[&str] = &["exceed", "too long", "too many tokens", "maximum allowed input"];
 const NO_CREDIT: &[&str] =
     &["insufficient_quota", "credit balance", "billing_error", "insufficient balance"];
 const BAD_KEY: &[&str] = &[
@@ -98,6 +94,7 @@ impl Cause {
             Some(429) => Self::Transient,
             _ if says(RATE_LIMIT) => Self::Transient,
             _ if says(OVERFLOW) => Self::Overflow,
+            _ if says(SENT) && says(TOO_MUCH) && !says(&["deadline", "timeout"]) => Self::Overflow,
             _ if says(SCHEMA_PARAMETERS) => Self::Rejected,
             _ if says(&["model"]) && says(UNKNOWN_MODEL) => Self::UnknownModel,
             Some(408 | 409 | 500..) => Self::Transient,

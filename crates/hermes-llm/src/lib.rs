@@ -16,7 +16,7 @@ mod schema;
 
 pub use anthropic::Anthropic;
 pub use command::{ANALYSIS_VARIABLE, CommandProvider, SCRATCH_FOLDER_PREFIX};
-pub use endpoint::Endpoint;
+pub use endpoint::{Endpoint, is_local};
 pub use openai::OpenAi;
 pub use provider::{Finish, Prompt, Provider, ProviderError, Reply};
 pub use reply::{ReplyError, parse_reply};

@@ -1,6 +1,7 @@
 //! OpenAI's chat completions, which Ollama, llama.cpp, OpenRouter and most others serve too.
 
 use async_trait::async_trait;
+use hermes_core::text::estimate_tokens;
 use reqwest::Url;
 use serde_json::{Value, json};
 
@@ -8,6 +9,8 @@ use crate::client::{Api, Client};
 use crate::dialect::{Dialect, ReplyFormat};
 use crate::reply::text_of;
 use crate::{Endpoint, Finish, Prompt, Provider, ProviderError, Reply};
+
+const SMALLEST_WINDOW: u64 = 2048;
 
 static API: Api = Api {
     default_base_url: "https://api.openai.com/v1",
@@ -38,13 +41,30 @@ impl Provider for OpenAi {
     }
 
     async fn complete(&self, request: &Prompt) -> Result<Reply, ProviderError> {
-        reply(&self.0.complete(request).await?).ok_or_else(|| self.0.not_a_completion())
+        let reply =
+            reply(&self.0.complete(request).await?).ok_or_else(|| self.0.not_a_completion())?;
+        let sent = estimate_tokens(&request.system) + estimate_tokens(&request.user);
+        match reply.input_tokens.filter(|read| was_cut(sent, *read)) {
+            Some(read) => Err(ProviderError::ContextOverflow(format!(
+                "the server read only {read} of about {sent} tokens; in Ollama, raise OLLAMA_CONTEXT_LENGTH"
+            ))),
+            None => Ok(reply),
+        }
     }
 }
 
-/// The version can be anywhere: `/api/v1`, `/v1beta/openai`, `/api/paas/v4`.
+/// Ollama cuts a long prompt to its window and says nothing. What it reports having read is then
+/// the size of a window, or far less than was sent.
+fn was_cut(sent: u64, read: u64) -> bool {
+    let is_a_window = read.is_power_of_two() || (read + 1).is_power_of_two();
+    read >= SMALLEST_WINDOW - 1 && (read * 2 < sent || (is_a_window && sent * 4 > read * 3))
+}
+
+/// The version can be anywhere: `/api/v1`, `/v1beta/openai`, `/api/paas/v4`. An Azure
+/// deployment has it in the query.
 fn has_version(path: &str) -> bool {
-    path.split("/v").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    path.contains("/openai/deployments/")
+        || path.split("/v").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// OpenAI's reasoning models reject `max_tokens`. Other servers may silently ignore its successor,

@@ -37,6 +37,7 @@ pub struct BatchConfig {
 pub struct QueueConfig {
     pub max_pending: usize,
     pub rule_tokens: u64,
+    pub held_days: u32,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -108,7 +109,7 @@ impl Default for BatchConfig {
 
 impl Default for QueueConfig {
     fn default() -> Self {
-        Self { max_pending: 20, rule_tokens: 2000 }
+        Self { max_pending: 20, rule_tokens: 2000, held_days: 90 }
     }
 }
 

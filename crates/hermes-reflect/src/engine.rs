@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hermes_llm::Provider;
 use hermes_staging::{
-    Approval, Decision, Event, InForce, Lesson, LessonQuery, NewLesson, Proposal, Queue, Record,
-    Status, Store,
+    Approval, Decision, Event, Lesson, LessonQuery, NewLesson, Proposal, Queue, Record, Status,
+    Store,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -209,11 +209,6 @@ impl Engine {
         let mut queue = Queue::open(store, self.settings.queue_context())?;
         self.notices.lock().unwrap_or_else(PoisonError::into_inner).append(&mut queue.notices);
         Ok(queue)
-    }
-
-    /// Takes no lock and mends nothing, so that a dry run can ask too.
-    pub(crate) fn in_force(&self, store: &Store) -> Result<Vec<InForce>, hermes_staging::Error> {
-        store.in_force(self.settings.queue_context())
     }
 
     pub(crate) fn with_queue<T>(

@@ -116,6 +116,12 @@ pub mod internal {
         Ok(hermes_staging::Store::check(&settings.home)?)
     }
 
+    /// Why the latest run with a model failed, if it did. Nothing is changed.
+    pub fn last_failure(settings: &crate::Settings) -> Option<String> {
+        let runs = hermes_staging::Store::peek(&settings.home).and_then(|store| store.runs(20));
+        runs.ok()?.into_iter().find(|run| run.model.is_some() && run.calls > 0)?.failure
+    }
+
     /// Creates the home, private to the person, if it is not there.
     pub fn create_home(settings: &crate::Settings) -> Result<(), crate::Error> {
         Ok(hermes_staging::Store::open(&settings.home).map(drop)?)

@@ -14,6 +14,13 @@ use crate::Error;
 /// Local models take minutes.
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 
+/// The windows that are assumed of a hosted model and of one on this machine.
+const HOSTED_WINDOW: u64 = 128_000;
+const LOCAL_WINDOW: u64 = 8192;
+
+/// Room for a reasoning model to think before it answers.
+const REPLY_TOKENS: u64 = 16_384;
+
 /// How a model is reached.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -47,6 +54,10 @@ pub struct ModelSettings {
     pub timeout_seconds: Option<u64>,
     /// How many requests run at once.
     pub concurrency: Option<usize>,
+    /// The size of its context window, to which requests are fitted.
+    pub context_tokens: Option<u64>,
+    /// The most tokens of one reply, reasoning included.
+    pub reply_tokens: Option<u64>,
 }
 
 impl ModelSettings {
@@ -86,6 +97,20 @@ impl ModelSettings {
             command: flags.command.or(self.command),
             ..self
         }
+    }
+
+    fn window(&self) -> u64 {
+        let is_local = self.base_url.as_deref().is_some_and(hermes_llm::is_local);
+        self.context_tokens.unwrap_or(if is_local { LOCAL_WINDOW } else { HOSTED_WINDOW })
+    }
+
+    /// The tokens of conversation in one request. The rest is for the instructions and the reply.
+    pub(crate) fn material_tokens(&self) -> u64 {
+        (self.window() / 2).max(1)
+    }
+
+    pub(crate) fn reply_limit(&self) -> u64 {
+        self.reply_tokens.unwrap_or(self.window().min(REPLY_TOKENS)).max(1)
     }
 
     fn command_line(&self) -> Option<&str> {
@@ -144,7 +169,10 @@ impl ModelSettings {
                 Arc::new(OpenAi::new(endpoint("OPENAI_API_KEY")?).map_err(unusable)?)
             }
             ProviderKind::Anthropic => {
-                Arc::new(Anthropic::new(endpoint("ANTHROPIC_API_KEY")?).map_err(unusable)?)
+                let mut endpoint = endpoint("ANTHROPIC_API_KEY")?;
+                endpoint.base_url =
+                    endpoint.base_url.or(variables.get("ANTHROPIC_BASE_URL").cloned());
+                Arc::new(Anthropic::new(endpoint).map_err(unusable)?)
             }
             ProviderKind::Command => {
                 let unnamed =

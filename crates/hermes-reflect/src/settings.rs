@@ -110,7 +110,11 @@ impl Settings {
             disk: &OsDisk,
             folders: &self.folders,
             directory: &self.directory,
-            limits: Limits { pending: queue.max_pending, rule_tokens: queue.rule_tokens },
+            limits: Limits {
+                pending: queue.max_pending,
+                rule_tokens: queue.rule_tokens,
+                held_days: queue.held_days,
+            },
             default_hosts: &install.agents,
             now: self.now().as_millisecond(),
         }

@@ -13,8 +13,8 @@ use crate::queue::record::Standing;
 use crate::queue::transaction::Transaction;
 use crate::queue::{Changes, State, plan};
 use crate::{
-    Approval, Context, Decision, Error, Event, Existing, Findings, InForce, Lesson, LessonQuery,
-    Proposal, Record, Retraction, Status, Store,
+    Approval, Context, Decision, DropReason, Error, Event, Existing, Findings, InForce, Lesson,
+    LessonQuery, Proposal, Record, Retraction, Status, Store, Subject,
 };
 
 /// Exclusive access to the proposals. Hold it briefly: every other front waits.
@@ -57,7 +57,7 @@ impl<'a> Queue<'a> {
     pub fn withdraw(
         &mut self,
         retractions: Vec<Retraction>,
-    ) -> Result<Vec<(String, String)>, Error> {
+    ) -> Result<Vec<(String, DropReason)>, Error> {
         let dropped = |(title, admission)| {
             if let Admission::Dropped(reason) = admission { Some((title, reason)) } else { None }
         };
@@ -145,8 +145,8 @@ impl<'a> Queue<'a> {
 }
 
 impl Store {
-    /// What [`Queue::in_force`] gives, without taking the lock or changing anything.
-    pub fn in_force(&self, context: Context) -> Result<Vec<InForce>, Error> {
-        Ok(Transaction::new(&self.state(context)?).in_force())
+    /// What is installed or undecided, oldest first. It takes no lock and changes nothing.
+    pub fn subjects(&self, context: Context) -> Result<Vec<Subject>, Error> {
+        Ok(Transaction::new(&self.state(context)?).subjects())
     }
 }

@@ -285,6 +285,8 @@ export interface Proposal {
   tokens: number;
   /** What to know before approving. */
   warnings: string[];
+  /** What speaks for it, such as "you asked for this in 9 sessions". */
+  why: string;
   /** From 1 to 5. */
   rating: number | null;
   /** Why it was rejected, superseded or held. */
@@ -357,6 +359,8 @@ export interface Run {
   estimated: boolean;
   /** New proposals. */
   proposals: number;
+  /** Why the first of its failed requests failed. */
+  failure: string | null;
 }
 
 /** What was learned from one session. */

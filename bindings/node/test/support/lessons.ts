@@ -31,7 +31,7 @@ export function analyse(request: string): string {
   });
   if (request.includes('{"nominations"')) {
     const nominations = found.map(({ round, title, body }) => {
-      return { round, signal: "correction", topic: title, gist: body, repeats: null };
+      return { rounds: [round], signal: "correction", topic: title, gist: body, repeats: null };
     });
     return JSON.stringify({ nominations });
   }

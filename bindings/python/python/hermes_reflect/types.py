@@ -362,6 +362,8 @@ class Proposal(TypedDict):
     """An estimate of the tokens that it adds to every request."""
     warnings: list[str]
     """What to know before approving."""
+    why: str
+    """What speaks for it, such as "you asked for this in 9 sessions"."""
     rating: int | None
     """From 1 to 5."""
     reason: str | None
@@ -390,6 +392,8 @@ class Run(TypedDict):
     """Whether any of the token counts is an estimate."""
     proposals: int
     """New proposals."""
+    failure: str | None
+    """Why the first of its failed requests failed."""
 
 
 class Learned(TypedDict):

@@ -36,7 +36,7 @@ def analyst(system: str, user: str) -> str:
     if '{"nominations"' in system:
         nominations = [
             {
-                "round": label,
+                "rounds": [label],
                 "signal": "statement",
                 "topic": LESSONS[said]["title"],
                 "gist": LESSONS[said]["body"],

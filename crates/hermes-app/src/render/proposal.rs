@@ -1,7 +1,5 @@
 //! Proposals, and decisions about them.
 
-use std::collections::BTreeSet;
-
 use hermes_core::text::{counted, headline, one_line, printable};
 use hermes_reflect::{Conflict, Decision, Evidence, Proposal, Status};
 use unicode_width::UnicodeWidthStr;
@@ -13,7 +11,6 @@ const SHOWN_QUOTES: usize = 12;
 
 /// What kind of proposal it is, for whom, and how well attested.
 pub fn heading(proposal: &Proposal) -> String {
-    let sessions: BTreeSet<_> = proposal.evidence.iter().map(|quote| &quote.session).collect();
     let form = match (&proposal.diff, proposal.kind.is_skill()) {
         (Some(_), _) => "skill edit",
         (None, true) => "skill",
@@ -24,7 +21,7 @@ pub fn heading(proposal: &Proposal) -> String {
         reach(proposal.scope, proposal.project.as_deref()),
         joined(&proposal.hosts),
     ];
-    parts.extend((!sessions.is_empty()).then(|| counted(sessions.len(), "session")));
+    parts.push(proposal.why.clone());
     parts.extend(proposal.rating.map(|rating| format!("rated {rating}/5")));
     parts.extend(match proposal.conflicts.len() {
         0 => None,

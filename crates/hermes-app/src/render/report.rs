@@ -12,6 +12,8 @@ const SHOWN: usize = 10;
 pub fn summary(report: &Report) -> String {
     let (rounds, model) = (&report.rounds, &report.model);
     let mut line = match report.staged.len() {
+        0 if !report.failures.is_empty() => "The model failed, and nothing was staged".to_owned(),
+        0 if report.held > 0 && rounds.new > 0 => "Nothing sure enough to stage".to_owned(),
         0 => "Nothing new to propose".to_owned(),
         count => format!("Staged {}", counted(count, "proposal")),
     };

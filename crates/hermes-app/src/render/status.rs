@@ -21,10 +21,7 @@ pub fn status(overview: &Overview) -> Text {
     if overview.nominations > 0 {
         text.push(
             Tone::Plain,
-            format!(
-                "  {} kept for a second sighting or the second pass",
-                counted(overview.nominations, "round")
-            ),
+            format!("  {} kept for the second pass", counted(overview.nominations, "round")),
         );
     }
     text.gap();
@@ -48,6 +45,9 @@ pub fn status(overview: &Overview) -> Text {
                 run.command
             ),
         );
+        run.failure
+            .iter()
+            .for_each(|cause| text.push(Tone::Bad, format!("    It failed: {cause}")));
     }
     if !overview.sessions.is_empty() {
         text.gap();

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use hermes_core::text::counted;
 use hermes_openspec::skills::SkillSet;
-use hermes_reflect::internal::{HostSurvey, check_store, missing_command, model_name, survey};
+use hermes_reflect::internal::{
+    HostSurvey, check_store, last_failure, missing_command, model_name, survey,
+};
 use serde::Serialize;
 
 use crate::terminal::Terminal;
@@ -30,6 +32,9 @@ pub(super) fn run(surroundings: &Surroundings, terminal: &Terminal) -> Result<()
     let (model, mut problems) = model_name(&engine)
         .map_or_else(|error| (None, vec![describe(error)]), |name| (name, Vec::new()));
     problems.extend(missing_command(settings));
+    problems.extend(
+        last_failure(settings).map(|cause| format!("the last run with a model failed: {cause}")),
+    );
     problems.extend(check_store(settings).err().map(describe));
     problems.extend(
         hosts

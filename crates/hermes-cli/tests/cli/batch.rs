@@ -58,7 +58,13 @@ fn a_history_over_four_hosts_gives_each_lesson_once() {
             asked.lesson("principle", "Keep money in integer cents.", &["integer cents"]),
             asked.lesson("principle", "Indent with spaces.", &["Indent with spaces"]),
             if asked.user.contains("Subject: changelog") {
-                asked.lesson("principle", "Write the changelog entry first.", &["changelog entry"])
+                let mut unsure = asked.lesson(
+                    "principle",
+                    "Write the changelog entry first.",
+                    &["changelog entry"],
+                );
+                unsure["hold"] = json!("it was said once");
+                unsure
             } else {
                 Value::Null
             },
@@ -340,16 +346,18 @@ fn doctor_counts_sessions_and_names_an_unknown_schema() {
 }
 
 #[test]
-fn a_waiting_remark_is_not_sent_outside_the_chosen_hosts_or_once_excluded() {
+fn a_waiting_subject_is_not_sent_outside_the_chosen_hosts_or_once_excluded() {
     let sandbox = Sandbox::new();
     let model = Model::new(|asked| match asked.is_scan() {
         true => asked.nominate(&[("changelog", "remark", "changelog")]),
         false => lessons([]),
     });
     sandbox.save(&Chat::new(&sandbox.home.join("client"), 1).turn("The changelog first."));
-    model.batch(&sandbox, &[]).ok();
+    let only_scans = Model::new(|asked| asked.nominate(&[("changelog", "remark", "changelog")]));
+    assert_eq!(only_scans.batch(&sandbox, &[]).json()["unextracted"], 1);
     sandbox.write(".codex/sessions/a.jsonl", sandbox.chat(2).turn("Do the changelog.").codex());
-    assert_eq!(model.batch(&sandbox, &["--host", "codex"]).ok().json()["model"]["calls"], 1);
+    assert_eq!(model.batch(&sandbox, &["--host", "codex"]).ok().json()["model"]["calls"], 2);
+    assert!(!model.asked()[1].user.contains("The changelog first."));
     sandbox.configure("[batch]\nexclude = [\"client\"]");
     assert_eq!(model.batch(&sandbox, &[]).ok().json()["model"]["calls"], 0);
     sandbox.configure("");

@@ -101,10 +101,10 @@ fn loads_of_the_persons_own_skill_are_counted_in_every_host() {
 fn a_scan_records_a_repeat_at_no_extra_request() {
     let mut sandbox = Sandbox::new();
     let model = Model::new(|asked| {
-        match (asked.is_scan(), asked.user.contains("Installed lesson L1: Keep money in cents.")) {
+        match (asked.is_scan(), asked.user.contains("Known subject L1: Keep money in cents.")) {
             (true, false) => asked.nominate(&[("cents", "correction", "money")]),
             (true, true) => reply(
-                r#"{"nominations":[{"round":"R1","signal":"correction","topic":"money","gist":"g","repeats":"L1"}]}"#,
+                r#"{"nominations":[{"rounds":["R1"],"signal":"correction","topic":"money","gist":"g","repeats":"L1"}]}"#,
                 "stop",
             ),
             (false, _) => {

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests fail by panicking")]
 
 mod batch;
+mod checks;
 mod conflicts;
 mod drift;
 mod edits;
@@ -23,3 +24,4 @@ mod scripted;
 mod speakers;
 mod state;
 mod surface;
+mod survey;

@@ -52,7 +52,7 @@ fn a_scan_takes_no_repeat_from_an_agent_that_lacks_the_lesson() {
     sandbox.write(".codex/sessions/rollout-2.jsonl", chat.codex());
     let model = Model::new(|asked| match asked.is_scan() {
         true => {
-            let nomination = json!({"round": asked.rounds_with("It is")[0], "signal": "correction",
+            let nomination = json!({"rounds": asked.rounds_with("It is"), "signal": "correction",
                 "topic": "pnpm", "gist": "use pnpm", "repeats": "L1"});
             reply(&json!({"nominations": [nomination]}).to_string(), "stop")
         }

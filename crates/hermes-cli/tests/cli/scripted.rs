@@ -40,7 +40,7 @@ impl Asked {
     /// Nominates the rounds that hold each text, under its signal and topic.
     pub fn nominate(&self, script: &[(&str, &str, &str)]) -> ResponseTemplate {
         let nominations = script.iter().flat_map(|(text, signal, topic)| {
-            self.rounds_with(text).into_iter().map(move |round| json!({"round": round, "signal": signal, "topic": topic, "gist": topic, "repeats": null}))
+            self.rounds_with(text).into_iter().map(move |round| json!({"rounds": [round], "signal": signal, "topic": topic, "gist": topic, "repeats": null}))
         });
         reply(&json!({"nominations": nominations.collect::<Vec<_>>()}).to_string(), "stop")
     }

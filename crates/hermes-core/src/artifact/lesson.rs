@@ -172,4 +172,6 @@ pub struct Finding {
     pub command: Option<String>,
     /// Why it is held back until it recurs, if it is not sure enough to be put before the person.
     pub held: Option<String>,
+    /// What the checks could not confirm of its text.
+    pub cautions: Vec<String>,
 }

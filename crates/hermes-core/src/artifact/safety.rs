@@ -132,7 +132,21 @@ pub fn warnings(text: &str) -> Vec<&'static str> {
             pattern!(r"(?:^|\s)@(?:~|\.{0,2})/\S"),
         ),
     ];
-    risks.into_iter().filter(|(_, pattern)| pattern.is_match(text)).map(|(risk, _)| risk).collect()
+    // An import is loaded whatever the sentence around it says.
+    let counts =
+        |found: regex::Match| found.as_str().contains('@') || !is_forbidden_at(text, found.start());
+    risks
+        .into_iter()
+        .filter(|(_, pattern)| pattern.find_iter(text).any(counts))
+        .map(|(risk, _)| risk)
+        .collect()
+}
+
+/// Whether what stands at a place is the object of a plain "never run …".
+pub(crate) fn is_forbidden_at(text: &str, at: usize) -> bool {
+    pattern!(r"(?i)(?:\b(?:never|do not|don['’]t|avoid)(?: (?:ever|run|use|pass|pipe|call|running|using))* |(?:不要|禁止)(?:使用|用|运行)? ?)`?[^`.,;:\n]{0,20}$")
+        .find(&text[..at])
+        .is_some_and(|found| !pattern!(r"(?i)\b(?:forget|skip|omit|without|fail|hesitate|before|until|unless)\b").is_match(found.as_str()))
 }
 
 /// A path that is true of one machine only, such as one in a home folder.

@@ -172,3 +172,7 @@ pub fn score(round: &Round) -> f64 {
         signs.iter().filter(|(_, present)| *present).map(|(points, _)| points).sum();
     (points + length) as f64 / 100.0
 }
+
+pub(crate) fn names_rules_file(text: &str) -> bool {
+    pattern!(r"(?i-u)(?:agents|claude|hermes|soul)(?:\.local|\.override)?\.md|\.cursorrules|\.claude/rules/").is_match(text)
+}

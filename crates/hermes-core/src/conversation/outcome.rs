@@ -98,6 +98,7 @@ mod tests {
                 action: Action::Shell,
                 subject,
                 options: Vec::new(),
+                written_rules: None,
                 output,
                 outcome: recorded,
             };

@@ -116,6 +116,8 @@ pub struct ToolCall {
     pub subject: String,
     /// A shell call's other arguments that can change its result, as `name=value`.
     pub options: Vec<String>,
+    /// For an edit to a rules file, the lines that it added.
+    pub written_rules: Option<String>,
     /// The result; empty for reads and edits that worked.
     pub output: String,
     /// How it ended.

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::artifact::lesson::Speaker;
-use crate::conversation::attempt::{Attempt, Retry, attempts, error_line, retries};
+use crate::conversation::attempt::{
+    Attempt, Retry, attempts, clean_error_line, error_line, retries,
+};
 use crate::conversation::round::{Action, Outcome, Round};
 use crate::conversation::speech::{Passage, Voice};
 use crate::shell;
@@ -114,14 +116,14 @@ struct Limits {
 
 const DIGEST: Limits = Limits {
     before: 90,
-    typed: 600,
+    typed: 900,
     pasted: 160,
     command: 110,
     error: 130,
     output: 0,
     smooth: 260,
     troubled: 2000,
-    reply: 200,
+    reply: 260,
 };
 
 const DETAIL: Limits = Limits {
@@ -210,7 +212,25 @@ impl<'a> Views<'a> {
 
     /// The view that the scan reads.
     pub fn digest(&self) -> Excerpt {
-        Excerpt { spans: self.spans(&DIGEST, head), worked: Vec::new() }
+        Excerpt { spans: self.spans(&DIGEST), worked: Vec::new() }
+    }
+
+    /// The commands that worked and the errors, each in the same words whenever it happens.
+    pub fn happenings(&self) -> Vec<String> {
+        let of = |attempt: &Attempt| match attempt.outcome {
+            Outcome::Ok => {
+                let notable = attempt.commands.iter().filter(|command| command.is_notable());
+                notable.map(|command| format!("`{}` worked", safe_line(&command.head()))).collect()
+            }
+            Outcome::Failed if !attempt.commands.is_empty() => {
+                vec![format!(
+                    "a command failed with: {}",
+                    head(&safe_line(&clean_error_line(&attempt.call.output)), 80)
+                )]
+            }
+            _ => Vec::new(),
+        };
+        self.attempts.iter().flat_map(of).collect()
     }
 
     /// The view that extraction reads.
@@ -226,13 +246,10 @@ impl<'a> Views<'a> {
         let texts = commands.into_iter().map(|command| command.text);
         let worked =
             texts.filter(|text| text.len() <= MAX_WORKED_BYTES && seen.insert(text.clone()));
-        Excerpt {
-            spans: self.spans(&DETAIL, head_and_tail),
-            worked: worked.take(MAX_WORKED_COMMANDS).collect(),
-        }
+        Excerpt { spans: self.spans(&DETAIL), worked: worked.take(MAX_WORKED_COMMANDS).collect() }
     }
 
-    fn spans(&self, limits: &Limits, shorten_reply: fn(&str, usize) -> String) -> Vec<Span> {
+    fn spans(&self, limits: &Limits) -> Vec<Span> {
         let mut spans = Vec::new();
         if self.round.worded().next().is_some() {
             spans.push(Span { role: Role::Before, text: tail(&self.before, limits.before) });
@@ -251,7 +268,7 @@ impl<'a> Views<'a> {
             Span { role: span.role, text: head_and_tail(&span.text, limit / share) }
         }));
         self.calls(limits, &mut spans);
-        spans.push(Span { role: Role::Assistant, text: shorten_reply(&self.reply, limits.reply) });
+        spans.push(Span { role: Role::Assistant, text: head_and_tail(&self.reply, limits.reply) });
         spans.retain(|span| !span.text.is_empty());
         spans
     }
@@ -286,7 +303,17 @@ impl<'a> Views<'a> {
         }
         shown.sort_by_key(|(index, _)| *index);
         spans.extend(shown.into_iter().flat_map(|(_, lines)| lines));
-        // A lesson that went into a rules file is already known, so those names must survive.
+        // A lesson that went into a rules file is already known.
+        let edits = self.round.tools.iter().filter(|call| call.outcome == Outcome::Ok);
+        for rules in edits.filter_map(|call| call.written_rules.as_ref()).take(3) {
+            spans.push(Span {
+                role: Role::Note,
+                text: format!(
+                    "wrote into a rules file: {}",
+                    head(&safe_line(rules), limits.pasted)
+                ),
+            });
+        }
         edited.sort_by_key(|name| (!name.ends_with(".md"), *name));
         edited.dedup();
         let edits = (!edited.is_empty())
@@ -373,6 +400,22 @@ impl Excerpt {
     /// Its lines, as they are sent.
     pub fn render(&self) -> String {
         self.spans.iter().map(|span| format!("{}: {}\n", span.role.label(), span.text)).collect()
+    }
+
+    /// Shortens it to what was said, what went wrong, and what was then done.
+    pub fn keep_gist(&mut self) {
+        let mut commands = 0;
+        self.spans.retain(|span| {
+            commands += usize::from(matches!(span.role, Role::Ran | Role::Tried));
+            !matches!(span.role, Role::Before | Role::Output | Role::Report)
+                && (commands <= 4 || !matches!(span.role, Role::Ran | Role::Tried))
+        });
+        for span in &mut self.spans {
+            span.text = head_and_tail(
+                &span.text,
+                if span.role == Role::User { DIGEST.typed } else { DIGEST.reply },
+            );
+        }
     }
 
     /// An excerpt of only a person's words.

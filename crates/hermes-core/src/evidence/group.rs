@@ -12,7 +12,7 @@ const SAME_TOPIC: f32 = 0.66;
 /// Otherwise the gists decide, and a shared topic word only tips the balance.
 const TOPIC_WEIGHT: f32 = 0.25;
 /// Half of the terms in common is enough, since extraction can still part what was joined.
-pub const SAME_SUBJECT: f32 = 0.5;
+const SAME_SUBJECT: f32 = 0.5;
 /// The first members stand for a group, so that a large one costs no more to compare with.
 const COMPARED_MEMBERS: usize = 8;
 
@@ -47,8 +47,8 @@ pub struct Nomination {
     pub excerpt: Excerpt,
 }
 
-/// Groups of indexes into `nominations`. Extraction can split a group but not join two, so this
-/// leans towards joining.
+/// The subjects, as indexes into `nominations`. Those of different projects are joined if they are
+/// alike, since the second pass can split a subject but sees only one project's side by side.
 pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
     let terms: Vec<(Terms, Terms)> = nominations
         .iter()
@@ -56,7 +56,17 @@ pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
         .collect();
     let likeness = |a: usize, b: usize| {
         let (topic, all) = (terms[a].0.likeness(&terms[b].0), terms[a].1.likeness(&terms[b].1));
-        if topic >= SAME_TOPIC { topic } else { all + topic * TOPIC_WEIGHT }
+        // Within a project the model has told its subjects apart already.
+        let (first, second) = (nominations[a], nominations[b]);
+        if first.topic == second.topic {
+            1.0
+        } else if first.place.project_name() == second.place.project_name() {
+            0.0
+        } else if topic >= SAME_TOPIC {
+            topic
+        } else {
+            all + topic * TOPIC_WEIGHT
+        }
     };
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for index in 0..nominations.len() {
@@ -77,9 +87,4 @@ pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
         }
     }
     groups
-}
-
-/// Whether a group is worth a request: a task-bound remark waits for a second sighting.
-pub fn is_worth_extracting(group: &[&Nomination]) -> bool {
-    group.iter().any(|n| n.signal != Signal::Remark || n.place.round != group[0].place.round)
 }

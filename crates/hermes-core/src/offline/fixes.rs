@@ -251,6 +251,7 @@ fn finding(group: &[&Sighting]) -> Option<Finding> {
         description: String::new(),
         evidence: fixed.iter().flat_map(quotes).collect(),
         signatures: vec![group[0].signature.clone()],
+        cautions: Vec::new(),
         held: None,
         command: (!host_bound).then(|| command.clone()),
         body,

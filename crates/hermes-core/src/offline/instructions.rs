@@ -323,6 +323,7 @@ fn finding(block: &[&[&Sighting]]) -> Finding {
         description: String::new(),
         evidence: all().filter_map(|sighting| sighting.complaint()).collect(),
         signatures: block.iter().map(|group| group[0].signature.clone()).collect(),
+        cautions: Vec::new(),
         held: block.iter().find_map(|group| doubt_about(group)).map(str::to_owned),
         command: None,
         body,

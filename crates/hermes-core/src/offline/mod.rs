@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::artifact::lesson::{Finding, Place, Quote, Speaker};
 use crate::conversation::attempt::Attempt;
-use crate::conversation::cues::{Retraction, retraction};
+use crate::conversation::cues::{Retraction, names_rules_file, retraction};
 use crate::conversation::round::{Action, Round};
 use crate::conversation::speech::{is_chinese, sentences};
 use crate::text::terms::Terms;
@@ -161,10 +161,6 @@ impl Observer {
     pub fn finish(self) -> Vec<Sighting> {
         self.sightings
     }
-}
-
-fn names_rules_file(text: &str) -> bool {
-    pattern!(r"(?i-u)(?:agents|claude|hermes|soul)(?:\.local|\.override)?\.md|\.cursorrules|\.claude/rules/").is_match(text)
 }
 
 fn sessions<'a>(sightings: impl IntoIterator<Item = &'a Sighting>) -> usize {

@@ -156,6 +156,7 @@ fn finding(sequence: &Sequence, group: &[&Sighting]) -> Finding {
             .flat_map(|s| sequence.steps.iter().map(|step| s.quote(Speaker::Tool, step)))
             .collect(),
         signatures: vec![group[0].signature.clone()],
+        cautions: Vec::new(),
         held: Some("commands that ran in a row are often no routine".to_owned()),
         command: None,
     }

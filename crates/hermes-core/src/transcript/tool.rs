@@ -1,9 +1,10 @@
 //! Turns each host's tool names and arguments into one shape.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::json::decode;
 use super::skim::{Raw, Str, skim};
+use crate::conversation::cues::names_rules_file;
 use crate::conversation::round::{Action, Outcome, ToolCall};
 use crate::hosts::{Host, agent};
 use crate::shell;
@@ -83,6 +84,28 @@ impl Arguments<'_> {
         })
     }
 
+    /// What an edit adds, whether it is a replacement, a whole file or a patch.
+    fn added_lines(&self, input: &[u8]) -> String {
+        let lines = match self.text(&["new_string", "newString", "content"]) {
+            Some(new) => {
+                let old = self.text(&["old_string", "oldString"]).unwrap_or_default();
+                let old: HashSet<&str> = old.lines().collect();
+                Vec::from_iter(new.lines().filter(|line| !old.contains(line))).join("\n")
+            }
+            None => {
+                let patch = self
+                    .text(&["patchText", "patch", "input"])
+                    .unwrap_or_else(|| decode(input).into_owned());
+                let files = patch
+                    .split("\n*** ")
+                    .filter(|file| file.lines().next().is_some_and(names_rules_file));
+                Vec::from_iter(files.flat_map(str::lines).filter_map(|line| line.strip_prefix('+')))
+                    .join("\n")
+            }
+        };
+        bounded(lines)
+    }
+
     fn options(&self) -> Vec<String> {
         let option = |(name, value): (&Str, &Raw)| {
             let value = (!INERT_ARGUMENTS.contains(&&**name)).then(|| decode(value.0))?;
@@ -118,6 +141,8 @@ pub(crate) fn tool_call(host: Host, name: &str, input: &[u8]) -> ToolCall {
     ToolCall {
         name: name.to_owned(),
         action,
+        written_rules: (action == Action::Edit && names_rules_file(&subject))
+            .then(|| arguments.added_lines(input)),
         subject: bounded(subject),
         options: if action == Action::Shell { arguments.options() } else { Vec::new() },
         output: String::new(),

@@ -65,3 +65,59 @@ async fn a_rewording_that_did_not_help_is_forgotten() {
     let sent = bodies(&server).await;
     assert_eq!(sent[3], sent[0]);
 }
+
+#[tokio::test]
+async fn asks_for_a_shorter_reply_where_the_window_counts_it() {
+    let sent =
+        requests_after(&["This model's maximum context length is 4096 tokens. However, you \
+        requested 4200 tokens (200 in the messages, 4000 in the completion)."])
+        .await;
+
+    assert_eq!(sent[1]["max_tokens"], 2000);
+}
+
+#[tokio::test]
+async fn an_overflow_is_known_in_other_words() {
+    let server = serve([error(400, "Prompt exceeds max length")]).await;
+
+    assert!(matches!(ask(endpoint(&server)).await, Err(ProviderError::ContextOverflow(_))));
+}
+
+#[tokio::test]
+async fn a_prompt_that_was_cut_without_a_word_is_an_overflow() {
+    let reply =
+        json!({"choices": [{"message": {"content": "{}"}}], "usage": {"prompt_tokens": 2048}});
+    let server = serve([ok(reply)]).await;
+    let long = Prompt::new("Be brief.", "word ".repeat(3000), json!({}), 100);
+
+    let error = OpenAi::new(endpoint(&server)).unwrap().complete(&long).await.unwrap_err();
+
+    assert!(
+        matches!(&error, ProviderError::ContextOverflow(why) if why.contains("OLLAMA_CONTEXT_LENGTH"))
+    );
+}
+
+#[tokio::test]
+async fn a_delay_in_the_body_counts_like_one_in_a_header() {
+    let busy =
+        json!([{"error": {"message": "Quota exceeded.", "details": [{"retryDelay": "3600s"}]}}]);
+    let server = serve([ResponseTemplate::new(429).set_body_json(busy), answer()]).await;
+
+    assert!(matches!(ask(endpoint(&server)).await, Err(ProviderError::Unavailable(_))));
+    assert_eq!(bodies(&server).await.len(), 1, "an hour is too long to wait");
+}
+
+#[tokio::test]
+async fn an_azure_deployment_keeps_its_path_and_gets_its_own_header() {
+    let server = serve([answer()]).await;
+    let base_url = Some(format!("{}/openai/deployments/d?api-version=1", server.uri()));
+
+    ask(Endpoint { base_url, ..endpoint(&server) }).await.unwrap();
+
+    let request = server.received_requests().await.unwrap().remove(0);
+    assert_eq!(request.url.path(), "/openai/deployments/d/chat/completions");
+    assert_eq!(
+        (request.url.query(), &request.headers["api-key"]),
+        (Some("api-version=1"), &KEY.parse().unwrap())
+    );
+}

@@ -13,9 +13,6 @@ use super::Analysis;
 
 const DEFAULT_CONCURRENCY: usize = 4;
 
-/// Room for a reasoning model to think before it answers.
-pub(super) const MAX_OUTPUT_TOKENS: u64 = 8192;
-
 /// No reply within the output limit is this long, but a lent model may ignore the limit.
 const MAX_REPLY_BYTES: usize = 1 << 20;
 
@@ -171,6 +168,13 @@ impl Analysis<'_> {
                 return Ok(());
             }
             Err(error @ ProviderError::ContextOverflow(_)) => {
+                if pass.overflowed_at == u64::MAX {
+                    let advice =
+                        "Requests were split; `context_tokens` under [model] sets their size.";
+                    self.report
+                        .warnings
+                        .push(format!("{}. {advice}", headline(&clean(&error.to_string()), 300)));
+                }
                 pass.overflowed_at = pass.overflowed_at.min(input);
                 (error.to_string(), true)
             }

@@ -1,31 +1,28 @@
-//! The second pass: nominated rounds in detail, from which the model writes lessons that code checks.
+//! The second pass: which subjects go to the editor together, and what is stored of the answers.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fmt::Write;
 use std::sync::Arc;
 
 use hermes_core::artifact::lesson::Place;
-use hermes_core::evidence::check::{Draft, ShownRound, check};
 use hermes_core::evidence::excerpt::{Excerpt, Role};
-use hermes_core::evidence::group::{Nomination, SAME_SUBJECT, group, is_worth_extracting};
-use hermes_core::redact::redact;
-use hermes_core::text::{clean, head, one_line};
-use hermes_llm::{Prompt, Provider, reply_schema};
-use hermes_staging::{Candidate, Error, Existing, Origin, Status, Topic, Turn};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use hermes_core::evidence::group::{Nomination, group};
+use hermes_core::text::head;
+use hermes_llm::{Prompt, Provider};
+use hermes_staging::{Error, Existing, Topic, Turn};
 
 use super::Analysis;
-use super::dispatch::{Job, MAX_OUTPUT_TOKENS};
-use super::scan::{index_of, session_heading};
+use super::dispatch::Job;
+use super::stages::Loss;
+use super::stages::edit::{Edit, Lessons, session_of};
 
-const INSTRUCTIONS: &str = include_str!("../../prompts/extract.md");
-
-/// The detail in one request. The rest of a larger group follows once its lesson is known.
+/// The detail of one subject. The rest of a larger one follows once its lesson is known.
 const GROUP_BYTES: usize = 16_000;
 
-/// Groups from one session share a request up to this size, since they share its later turns.
-const SHARED_BYTES: usize = 9_000;
+/// This many rounds of a subject are shown in detail. Of the others, the words are enough.
+const DETAILED_ROUNDS: usize = 2;
+
+/// What the reply needs for one lesson, with room to think.
+const REPLY_TOKENS_A_LESSON: u64 = 500;
 
 /// The later turns in one request: those of a session of ordinary length all fit.
 const TURN_BYTES: usize = 7_000;
@@ -34,7 +31,7 @@ const TURN_BYTES: usize = 7_000;
 const FOLLOWING_TURNS: usize = 3;
 
 const KNOWN_A_GROUP: usize = 4;
-const MAX_LESSONS: usize = 12;
+const MAX_KNOWN: usize = 40;
 
 /// How this run's extractions went.
 #[derive(Default)]
@@ -46,11 +43,6 @@ pub(super) struct Extractions {
     any_answered: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Lessons {
-    lessons: Vec<Draft>,
-}
-
 type Group = Vec<(i64, Nomination)>;
 
 #[derive(Default)]
@@ -58,8 +50,8 @@ pub(super) struct ExtractJob {
     groups: Vec<Group>,
     /// With less of the later turns and the known items, for a small window.
     lean: bool,
-    shown: Vec<ShownRound>,
-    known: Vec<Arc<Existing>>,
+    /// What was last sent.
+    edit: Edit,
 }
 
 fn bytes(group: &[(i64, Nomination)]) -> usize {
@@ -70,8 +62,13 @@ fn bytes(group: &[(i64, Nomination)]) -> usize {
         .sum()
 }
 
-fn session_of(place: &Place) -> (hermes_core::Host, &str) {
-    (place.host, &place.session)
+/// Keeps the detail of the rounds that show most of what happened, and of the latest among equals.
+fn shorten(group: &mut Group) {
+    let mut order = Vec::from_iter((0..group.len()).rev());
+    order.sort_by_key(|at| !group[*at].1.excerpt.spans.iter().any(|span| span.role == Role::Error));
+    for at in order.into_iter().skip(DETAILED_ROUNDS) {
+        group[at].1.excerpt.keep_gist();
+    }
 }
 
 /// The turns that fit, preferring those that follow a nominated round closely or read like a correction.
@@ -93,11 +90,12 @@ impl ExtractJob {
         self.groups.iter().flatten()
     }
 
-    /// The session that all its rounds are from, if there is one.
-    fn only_session(&self) -> Option<(hermes_core::Host, &str)> {
-        let sessions: BTreeSet<_> =
-            self.nominations().map(|(_, nomination)| session_of(&nomination.place)).collect();
-        sessions.first().copied().filter(|_| sessions.len() == 1)
+    fn project(&self) -> Option<&str> {
+        self.nominations().next()?.1.place.project_name()
+    }
+
+    fn bytes(&self) -> usize {
+        self.groups.iter().map(|group| bytes(group)).sum()
     }
 
     /// Each session's nominated rounds and later turns, in order.
@@ -129,7 +127,10 @@ impl ExtractJob {
                     Excerpt::of_turn(&turn.text),
                 )
             }));
-            session.sort_by_key(|(index, ..)| *index);
+            // A round that serves several subjects is shown once, at its fullest.
+            session.sort_by_key(|(index, _, excerpt)| {
+                (*index, std::cmp::Reverse(excerpt.spans.len()))
+            });
             session.dedup_by(|a, b| a.1.round == b.1.round);
             rounds.extend(session.into_iter().map(|(_, place, excerpt)| (place, excerpt)));
         }
@@ -145,7 +146,7 @@ impl ExtractJob {
                 known.push(item);
             }
         }
-        known.truncate(if self.lean { 2 } else { 3 * KNOWN_A_GROUP });
+        known.truncate(if self.lean { 2 } else { MAX_KNOWN });
         Ok(known)
     }
 }
@@ -164,69 +165,15 @@ fn topic_of(group: &Group) -> Topic {
     }
 }
 
-fn describe(known: &Existing, lean: bool) -> String {
-    let (what, room) = match &known.origin {
-        Origin::Rule(_) => ("installed rule".to_owned(), 400),
-        Origin::Skill { editable: true, .. } => ("installed skill".to_owned(), 1200),
-        Origin::Skill { .. } => ("installed skill that cannot be extended".to_owned(), 300),
-        Origin::Proposal { status: Status::Approved, .. } => ("installed".to_owned(), 600),
-        Origin::Proposal { status: Status::Waiting | Status::Held, .. } => {
-            (Status::Pending.to_string(), 400)
-        }
-        Origin::Proposal { status, .. } => (status.to_string(), 400),
-    };
-    let safe =
-        |text: &str| one_line(&clean(text)).replace("<transcript", "").replace("</known", "");
-    let opinion =
-        known.opinion.as_deref().map(|opinion| format!("; {}", safe(opinion))).unwrap_or_default();
-    format!("({what}{opinion}) {}", head(&safe(&known.text), if lean { room / 2 } else { room }))
-}
-
 impl Job for ExtractJob {
     type Answer = Lessons;
     const STAGE: &'static str = "extracting";
 
     fn prompt(&mut self, analysis: &mut Analysis) -> Result<Prompt, Error> {
-        self.known = self.nearest(analysis)?;
-        let labelled = self.rounds(analysis)?.into_iter().enumerate();
-        self.shown = labelled
-            .map(|(index, (place, excerpt))| ShownRound {
-                label: format!("R{}", index + 1),
-                place,
-                excerpt,
-            })
-            .collect();
-
-        let mut user = String::new();
-        for group in &self.groups {
-            let nominated = |shown: &&ShownRound| {
-                group.iter().any(|(_, nomination)| nomination.place.round == shown.place.round)
-            };
-            let labels: Vec<&str> =
-                self.shown.iter().filter(nominated).map(|shown| shown.label.as_str()).collect();
-            let _ = writeln!(user, "Subject: {} ({})", group[0].1.topic, labels.join(", "));
-        }
-        if !self.known.is_empty() {
-            let items = self
-                .known
-                .iter()
-                .enumerate()
-                .map(|(index, item)| format!("K{} {}\n", index + 1, describe(item, self.lean)));
-            let _ = writeln!(user, "<known>\n{}</known>", items.collect::<String>());
-        }
-        user.push_str("<transcript>\n");
-        for (index, shown) in self.shown.iter().enumerate() {
-            if index == 0 || session_of(&self.shown[index - 1].place) != session_of(&shown.place) {
-                let date =
-                    shown.place.time.and_then(|time| jiff::Timestamp::from_millisecond(time).ok());
-                let date =
-                    date.map(|time| time.strftime(", %Y-%m-%d").to_string()).unwrap_or_default();
-                let _ = writeln!(user, "{}{date}", session_heading(&shown.place).trim_end());
-            }
-            let _ = write!(user, "[{}]\n{}", shown.label, shown.excerpt.render());
-        }
-        user.push_str("</transcript>");
-        Ok(Prompt::new(INSTRUCTIONS.trim_end(), user, reply_schema::<Lessons>(), MAX_OUTPUT_TOKENS))
+        let (rounds, known) = (self.rounds(analysis)?, self.nearest(analysis)?);
+        let subjects = self.groups.iter().map(|group| group.iter().map(|(_, own)| own).collect());
+        self.edit = Edit::new(subjects, rounds, known);
+        Ok(self.edit.prompt(self.lean, analysis.engine.settings.model.reply_limit()))
     }
 
     fn expected_output(&self) -> u64 {
@@ -241,35 +188,17 @@ impl Job for ExtractJob {
                 Ok(vec![self, Self { lean: true, ..Self::of(later) }])
             }
             [] | [_] => Err(self),
-            _ => Ok(self.groups.into_iter().map(Self::of).collect()),
+            _ => {
+                let groups = self.groups.split_off(self.groups.len() / 2);
+                Ok(vec![self, Self { groups, ..Self::default() }])
+            }
         }
     }
 
     fn finish(self, answer: Lessons, analysis: &mut Analysis) -> Result<(), Error> {
         analysis.extractions.any_answered = true;
-        let mut candidates = Vec::new();
-        for mut draft in answer.lessons.into_iter().take(MAX_LESSONS) {
-            for text in [&mut draft.title, &mut draft.description, &mut draft.body] {
-                *text = redact(text).into_owned();
-            }
-            match check(&draft, &self.shown) {
-                Ok((finding, faults)) => {
-                    faults.iter().for_each(|fault| {
-                        analysis
-                            .drop_finding(&draft.title, &format!("one quote was left out: {fault}"))
-                    });
-                    let claim = draft.relation.and_then(|claim| {
-                        Some((
-                            self.known.get(index_of(&claim.item)?)?.clone(),
-                            claim.how,
-                            claim.replaces,
-                        ))
-                    });
-                    candidates.push(Candidate { finding, claim });
-                }
-                Err(fault) => analysis.drop_finding(&draft.title, &fault.to_string()),
-            }
-        }
+        let (candidates, losses) = self.edit.read(answer);
+        losses.iter().for_each(|(title, loss)| analysis.drop_finding(title, loss));
         let (store, mut queue) = (analysis.store, analysis.engine.queue(analysis.store)?);
         store.atomically(|| {
             analysis.admit(&mut queue, candidates, Vec::new())?;
@@ -285,28 +214,14 @@ impl Job for ExtractJob {
 }
 
 impl Analysis<'_> {
-    /// The groups that are worth a request, the best attested first.
-    fn groups_to_extract(&mut self) -> Result<Vec<Group>, Error> {
+    /// The subjects, the best attested first.
+    fn groups_to_extract(&self) -> Result<Vec<Group>, Error> {
         let waiting = self.waiting()?;
-        let queue = self.engine.queue(self.store)?;
-        let undecided = [Status::Pending, Status::Held].map(|status| queue.ranked(status)).concat();
-        let mut groups: Vec<Group> = Vec::new();
-        for members in group(&waiting.iter().map(|(_, nomination)| nomination).collect::<Vec<_>>())
-        {
-            let nominations: Vec<&Nomination> =
-                members.iter().map(|&index| &waiting[index].1).collect();
-            // An undecided proposal is the first sighting of a remark on its subject.
-            let terms = hermes_core::text::terms::Terms::of(&nominations[0].gist);
-            let seconds = || {
-                undecided.iter().any(|record| {
-                    terms.likeness(&hermes_core::text::terms::Terms::of(&record.title))
-                        >= SAME_SUBJECT
-                })
-            };
-            if is_worth_extracting(&nominations) || seconds() {
-                groups.push(members.into_iter().map(|index| waiting[index].clone()).collect());
-            }
-        }
+        let members = group(&Vec::from_iter(waiting.iter().map(|(_, nomination)| nomination)));
+        let of = |members: Vec<usize>| {
+            Group::from_iter(members.into_iter().map(|at| waiting[at].clone()))
+        };
+        let mut groups = Vec::from_iter(members.into_iter().map(of));
         groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
         Ok(groups)
     }
@@ -316,7 +231,7 @@ impl Analysis<'_> {
         if self.extractions.any_answered {
             for (id, gist) in std::mem::take(&mut self.extractions.failed) {
                 if self.store.fail_nomination(id)? {
-                    self.drop_finding(&gist, "the model failed to extract it in three runs");
+                    self.drop_finding(&gist, &Loss::Hopeless);
                 }
             }
         }
@@ -324,21 +239,25 @@ impl Analysis<'_> {
     }
 
     pub(super) async fn extract(&mut self, provider: &dyn Provider) -> Result<(), Error> {
-        let mut jobs: Vec<ExtractJob> = Vec::new();
+        let (mut jobs, model) = (Vec::<ExtractJob>::new(), &self.engine.settings.model);
+        let (room, most_groups) = (
+            model.material_tokens() as usize * 3,
+            (model.reply_limit() / REPLY_TOKENS_A_LESSON) as usize,
+        );
         for mut group in self.groups_to_extract()? {
             group.retain(|(id, _)| !self.extractions.tried.contains(id));
             group.sort_by_key(|(_, nomination)| nomination.place.time);
-            let start = (0..group.len())
-                .find(|&start| bytes(&group[start..]) <= GROUP_BYTES || start + 1 == group.len());
+            shorten(&mut group);
+            let start = (0..group.len()).find(|&start| {
+                bytes(&group[start..]) <= GROUP_BYTES.min(room) || start + 1 == group.len()
+            });
             let Some(start) = start else { continue };
             let job = ExtractJob::of(group.split_off(start));
             self.extractions.tried.extend(job.nominations().map(|(id, _)| *id));
-            let size =
-                |job: &ExtractJob| job.groups.iter().map(|group| bytes(group)).sum::<usize>();
             let shares = |other: &&mut ExtractJob| {
-                job.only_session().is_some()
-                    && other.only_session() == job.only_session()
-                    && size(other) + size(&job) <= SHARED_BYTES
+                other.project() == job.project()
+                    && other.groups.len() < most_groups
+                    && other.bytes() + job.bytes() <= room
             };
             match jobs.iter_mut().find(shares) {
                 Some(other) => other.groups.extend(job.groups),

@@ -8,6 +8,7 @@ mod intake;
 mod parallel;
 mod reading;
 mod scan;
+mod stages;
 
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ use hermes_staging::{
 
 use self::backlog::Backlog;
 use self::choice::Choice;
+use self::stages::Loss;
 use crate::{Dropped, Engine, Error, Report, Request};
 
 /// Held for a whole run, so that no two processes pay for the same round.
@@ -159,7 +161,7 @@ impl Analysis<'_> {
     fn withdraw_what_was_undone(&mut self) -> Result<(), hermes_staging::Error> {
         let (store, mut queue) = (self.store, self.engine.queue(self.store)?);
         for (title, reason) in store.atomically(|| queue.withdraw(store.take_retractions()?))? {
-            self.drop_finding(&title, &reason);
+            self.drop_finding(&title, &Loss::Queue(reason));
         }
         Ok(())
     }
@@ -240,17 +242,19 @@ impl Analysis<'_> {
                 Admission::MoreEvidence(id) if !self.report.updated.contains(&id) => {
                     self.report.updated.push(id)
                 }
-                Admission::Dropped(reason) => self.drop_finding(&title, &reason),
+                Admission::Dropped(reason) => self.drop_finding(&title, &Loss::Queue(reason)),
                 Admission::MoreEvidence(_) | Admission::Nothing => {}
             }
         }
         Ok(())
     }
 
-    fn drop_finding(&mut self, title: &str, reason: &str) {
+    fn drop_finding(&mut self, title: &str, loss: &Loss) {
         let safe =
-            |text, chars| hermes_core::text::headline(&hermes_core::text::clean(text), chars);
-        self.report.dropped.push(Dropped { title: safe(title, 100), reason: safe(reason, 400) });
+            |text: &str, chars| hermes_core::text::headline(&hermes_core::text::clean(text), chars);
+        self.report
+            .dropped
+            .push(Dropped { title: safe(title, 100), reason: safe(&loss.to_string(), 400) });
     }
 
     /// Records the spending so far, so that a killed run's is not forgotten.
@@ -258,7 +262,7 @@ impl Analysis<'_> {
         let (run, spent) = (&mut self.run, &self.report.model);
         (run.calls, run.input_tokens, run.output_tokens) =
             (spent.calls, spent.input_tokens, spent.output_tokens);
-        run.estimated = spent.estimated;
+        (run.estimated, run.failure) = (spent.estimated, self.report.failures.first().cloned());
         self.store.save_run(self.number, run)
     }
 }

@@ -27,6 +27,8 @@ pub(super) struct Prepared {
     pub score: f64,
     pub digest: Excerpt,
     pub detail: Excerpt,
+    /// Its commands and errors, worded so that those of other rounds can be counted with them.
+    pub happenings: Vec<String>,
 }
 
 /// A round that the run's analysis may not have seen.
@@ -150,6 +152,7 @@ impl Reader<'_> {
                     score: score(round),
                     digest: views.digest(),
                     detail: views.detail(),
+                    happenings: views.happenings(),
                 }
             });
             let observed = Observed {

@@ -1,51 +1,25 @@
-//! The first pass: a digest of every new round, many to a request, from which the model nominates.
+//! The first pass: which rounds go into which survey, and what is stored of the answers.
 
-use std::collections::BTreeSet;
-use std::fmt::Write;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hermes_core::artifact::lesson::{Place, Quote};
-use hermes_core::evidence::excerpt::Role;
-use hermes_core::evidence::group::{Nomination, Signal};
-use hermes_core::text::{clean, headline};
-use hermes_llm::{Prompt, Provider, reply_schema};
-use hermes_staging::{Error, InForce, OsDisk, Stage};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use hermes_llm::{Prompt, Provider};
+use hermes_staging::{Error, OsDisk, Stage, Subject};
 
 use super::Analysis;
 use super::backlog::{Backlog, Unscanned};
-use super::dispatch::{Job, MAX_OUTPUT_TOKENS, input_tokens};
-
-const INSTRUCTIONS: &str = include_str!("../../prompts/scan.md");
-
-/// With the instructions and a reply, a request fits a window of 8,192 tokens.
-const REQUEST_TOKENS: u64 = 5000;
-const REQUEST_ROUNDS: usize = 50;
-const MAX_LISTED: usize = 40;
+use super::dispatch::{Job, input_tokens};
+use super::stages::Loss;
+use super::stages::survey::{Nominations, Seen, Survey};
 
 /// What a request and a round are likely to cost in reply, at one nomination in five rounds.
 const REPLY_TOKENS: u64 = 100;
 const REPLY_TOKENS_A_ROUND: u64 = 12;
 
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Nominations {
-    nominations: Vec<Nominated>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Nominated {
-    round: String,
-    signal: Signal,
-    topic: String,
-    gist: String,
-    repeats: Option<String>,
-}
-
-/// What every scan request is told besides its rounds.
+/// What every request is made from besides its rounds.
 struct Context {
-    topics: Vec<String>,
-    installed: Vec<InForce>,
+    known: Vec<Subject>,
+    reply_limit: u64,
 }
 
 pub(super) struct ScanJob {
@@ -53,65 +27,18 @@ pub(super) struct ScanJob {
     context: Rc<Context>,
 }
 
-/// The line that tells the model whose rounds follow.
-pub(super) fn session_heading(place: &Place) -> String {
-    let project = place
-        .project_name()
-        .map(|name| format!(" in {}", headline(&clean(name), 40).replace('<', "")));
-    format!("# {} session{}\n", place.host, project.unwrap_or_default())
-}
-
-/// The index that a label such as `R3` stands for.
-pub(super) fn index_of(label: &str) -> Option<usize> {
-    label.trim_matches(|c: char| !c.is_ascii_digit()).parse::<usize>().ok()?.checked_sub(1)
-}
-
-/// Whether an installed lesson was loaded in a round. Elsewhere the same correction is news.
-fn reaches(InForce { installation, .. }: &InForce, place: &Place) -> bool {
-    installation.hosts.contains(&place.host)
-        && installation.holds_in(place.project.as_deref(), &OsDisk)
-}
-
 impl ScanJob {
-    fn lessons(&self) -> Vec<&InForce> {
-        let applies =
-            |lesson: &&InForce| self.rounds.iter().any(|round| reaches(lesson, &round.place));
-        self.context.installed.iter().rev().filter(applies).take(MAX_LISTED).collect()
+    fn survey(&self) -> Survey<'_> {
+        Survey::new(&self.rounds, &self.context.known, &OsDisk)
     }
 
     fn request(&self) -> Prompt {
-        let mut user = String::new();
-        if !self.context.topics.is_empty() {
-            let _ = writeln!(user, "Topics so far: {}", self.context.topics.join("; "));
-        }
-        for (index, lesson) in self.lessons().iter().enumerate() {
-            let _ = writeln!(user, "Installed lesson L{}: {}", index + 1, lesson.record.title);
-        }
-        user.push_str("<transcript>\n");
-        for (index, round) in self.rounds.iter().enumerate() {
-            if index == 0 || self.rounds[index - 1].place.session != round.place.session {
-                user.push_str(&session_heading(&round.place));
-            }
-            let _ = write!(user, "[R{}]\n{}", index + 1, round.text);
-        }
-        user.push_str("</transcript>");
-        Prompt::new(INSTRUCTIONS.trim_end(), user, reply_schema::<Nominations>(), MAX_OUTPUT_TOKENS)
+        self.survey().prompt(self.context.reply_limit)
     }
 
     fn estimate(&self) -> u64 {
         input_tokens(&self.request()) + self.expected_output()
     }
-}
-
-/// What shows the mistake in a round: the person's words, else the error.
-fn complaint(round: &Unscanned) -> Option<Quote> {
-    let span = |role| round.prepared.digest.spans.iter().find(|span| span.role == role);
-    let span = span(Role::User).or_else(|| span(Role::Error))?;
-    Some(Quote {
-        place: round.place.clone(),
-        speaker: span.role.speaker()?,
-        text: span.text.clone(),
-    })
 }
 
 impl Job for ScanJob {
@@ -138,37 +65,16 @@ impl Job for ScanJob {
     }
 
     fn finish(self, answer: Nominations, analysis: &mut Analysis) -> Result<(), Error> {
-        let (store, lessons, mut taken) = (analysis.store, self.lessons(), BTreeSet::new());
+        let store = analysis.store;
         store.atomically(|| {
-            for nominated in answer.nominations.into_iter().take(3 * self.rounds.len() + 10) {
-                let Some(round) =
-                    index_of(&nominated.round).and_then(|index| self.rounds.get(index))
-                else {
-                    analysis.drop_finding(&nominated.gist, "it cites a round that was not sent");
-                    continue;
-                };
-                let repeated = nominated
-                    .repeats
-                    .as_deref()
-                    .and_then(index_of)
-                    .and_then(|index| lessons.get(index))
-                    .filter(|lesson| reaches(lesson, &round.place));
-                if let Some((lesson, quote)) = repeated.zip(complaint(round)) {
-                    store.add_repeat(&lesson.record.id, &quote)?;
-                    continue;
-                }
-                let topic =
-                    headline(&clean(&nominated.topic), 60).to_lowercase().replace(['<', ';'], "");
-                if taken.insert((round.order, topic.clone())) {
-                    store.nominate(&Nomination {
-                        place: round.place.clone(),
-                        index: round.prepared.index,
-                        signal: nominated.signal,
-                        topic,
-                        gist: headline(&clean(&nominated.gist), 240),
-                        excerpt: round.prepared.detail.clone(),
-                    })?;
-                    store.save_turns(&round.place, &round.turns)?;
+            for seen in self.survey().read(answer) {
+                match seen {
+                    Seen::Subject(nomination, round) => {
+                        store.nominate(&nomination)?;
+                        store.save_turns(&round.place, &round.turns)?;
+                    }
+                    Seen::Repeat { lesson, quote } => store.add_repeat(lesson, &quote)?,
+                    Seen::Nowhere { gist } => analysis.drop_finding(&gist, &Loss::UnsentRound),
                 }
             }
             self.rounds
@@ -186,39 +92,48 @@ impl Job for ScanJob {
 impl Analysis<'_> {
     /// Takes from the backlog the best rounds that fit the scan's share, as requests.
     fn plan_scan(&self, backlog: &mut Backlog) -> Result<Vec<ScanJob>, Error> {
-        let (waiting, mut listed) = (self.waiting()?, BTreeSet::new());
-        let topics = waiting
-            .into_iter()
-            .rev()
-            .map(|(_, nomination)| nomination.topic)
-            .filter(|topic| listed.insert(topic.clone()));
-        let installed = self.engine.in_force(self.store)?;
-        let context = Rc::new(Context { topics: topics.take(MAX_LISTED).collect(), installed });
+        let model = &self.engine.settings.model;
+        let known = self.store.subjects(self.engine.settings.queue_context())?;
+        let (context, room) =
+            (Rc::new(Context { known, reply_limit: model.reply_limit() }), model.material_tokens());
         let overhead = ScanJob { rounds: Vec::new(), context: context.clone() }.estimate();
 
         backlog.rank();
         let (allowance, mut tokens) = (self.scan_allowance(), 0);
         let fits = |round: &Unscanned| {
             let with_round = tokens + round.tokens + REPLY_TOKENS_A_ROUND + 4;
-            let fits =
-                with_round + with_round.div_ceil(REQUEST_TOKENS * 4 / 5) * overhead <= allowance;
+            let fits = with_round + with_round.div_ceil(room - room / 5) * overhead <= allowance;
             tokens = if fits { with_round } else { tokens };
             fits
         };
         let (mut chosen, rest): (Vec<_>, Vec<_>) = backlog.rounds.drain(..).partition(fits);
         backlog.rounds = rest;
-        chosen.sort_by_key(|round| round.order);
+        let mut begun = BTreeMap::new();
+        for round in &chosen {
+            let first = begun.entry(round.place.session.clone()).or_insert(round.place.time);
+            *first = round.place.time.min(*first);
+        }
+        chosen.sort_by_cached_key(|Unscanned { place, order, .. }| {
+            (
+                place.project_name().map(str::to_owned),
+                begun[&place.session],
+                place.session.clone(),
+                *order,
+            )
+        });
 
-        let mut jobs: Vec<ScanJob> = Vec::new();
+        let (mut jobs, mut used) = (Vec::<ScanJob>::new(), 0);
         for round in chosen {
-            let has_room = |job: &&mut ScanJob| {
-                job.rounds.len() < REQUEST_ROUNDS
-                    && job.rounds.iter().map(|round| round.tokens).sum::<u64>() + round.tokens
-                        <= REQUEST_TOKENS
+            used += round.tokens;
+            let joins = |job: &&mut ScanJob| {
+                used <= room && job.rounds[0].place.project_name() == round.place.project_name()
             };
-            match jobs.last_mut().filter(has_room) {
+            match jobs.last_mut().filter(joins) {
                 Some(job) => job.rounds.push(round),
-                None => jobs.push(ScanJob { rounds: vec![round], context: context.clone() }),
+                None => {
+                    used = round.tokens;
+                    jobs.push(ScanJob { rounds: vec![round], context: context.clone() });
+                }
             }
         }
         Ok(jobs)

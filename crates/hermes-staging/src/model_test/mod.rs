@@ -134,6 +134,7 @@ fn found(world: &World, text: String, kind: Kind, host: Host, held: bool) -> Eve
         evidence: vec![Quote { place, speaker: Speaker::User, text: text.clone() }],
         signatures: Vec::new(),
         command: None,
+        cautions: Vec::new(),
         held: held.then(|| "it was seen once".to_owned()),
         body: text,
     };

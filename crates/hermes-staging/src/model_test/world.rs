@@ -69,7 +69,7 @@ impl World {
             disk: &OsDisk,
             folders: &self.folders,
             directory: &self.project,
-            limits: Limits { pending: PENDING_LIMIT, rule_tokens: 2000 },
+            limits: Limits { pending: PENDING_LIMIT, rule_tokens: 2000, held_days: 90 },
             default_hosts: &DefaultHosts::Evidence,
             now: self.time,
         };

@@ -14,7 +14,7 @@ use super::compare::{Claim, Comparison, claimed, compare};
 use super::record::{Opposition, Record, Source, Standing};
 use super::repeat::Repeat;
 use super::transaction::Transaction;
-use crate::{Existing, Origin, Status, same_project};
+use crate::{DropReason, Existing, Origin, Status, same_project};
 
 /// What a run has found, and what it has learned no longer holds.
 #[derive(Debug, Clone)]
@@ -55,7 +55,7 @@ pub enum Admission {
     /// It added nothing to an undecided proposal.
     Nothing,
     /// It was dropped, for this reason.
-    Dropped(String),
+    Dropped(DropReason),
 }
 
 fn make_safe(finding: &mut Finding) -> Result<(), Hazard> {
@@ -89,16 +89,22 @@ impl Transaction<'_> {
     fn admit(&mut self, catalog: &mut Catalog, batch: &Batch, candidate: Candidate) -> Admission {
         let Candidate { mut finding, mut claim } = candidate;
         if let Err(hazard) = make_safe(&mut finding) {
-            return Admission::Dropped(hazard.to_string());
+            return Admission::Dropped(DropReason::Unsafe(hazard));
         }
         let mut record = self.new_record(&finding, batch);
         if let Some(old) = self.found_by_a_model(&record) {
             let is_cited =
                 |quote: &Quote| old.evidence.iter().any(|own| own.place.round == quote.place.round);
             if record.evidence.iter().all(is_cited) {
-                return Admission::Dropped(format!("a model found it already, as {}", old.id));
+                return Admission::Dropped(DropReason::FoundByModel(old.id.clone()));
             }
             claim = catalog.proposal(&old.id).map(|item| (item, Relation::Same, None));
+        }
+        // A model may file the reverse of a lesson as one more sighting of it.
+        if let Some((item, how @ Relation::Same, _)) = &mut claim
+            && item.opposes(&self.state.stance(&record.lesson()))
+        {
+            *how = Relation::Conflicts;
         }
         let known = catalog.all(self, &Vec::from_iter(record.projects()));
         let Comparison { same, contradicted } =
@@ -184,7 +190,7 @@ impl Transaction<'_> {
             && overrules(old, record)
             && (old.standing.is_queued() || old.status() == Status::Approved)
         {
-            return Some(Admission::Dropped(format!("the person later said otherwise, in {id}")));
+            return Some(Admission::Dropped(DropReason::Overruled(id.clone())));
         }
         let is_as_sure = record.standing.is_queued() || !old.standing.is_queued();
         // Superseding a merged rule would lose its other lines.
@@ -217,9 +223,7 @@ impl Transaction<'_> {
 fn with_hint(admission: Admission, contradicted: Option<&Arc<Existing>>) -> Admission {
     match (admission, contradicted.map(|item| &item.origin)) {
         (Admission::Dropped(reason), Some(Origin::Proposal { id, status: Status::Approved })) => {
-            Admission::Dropped(format!(
-                "{reason}; {id} contradicts it, and `retire {id}` removes that"
-            ))
+            Admission::Dropped(DropReason::AlsoContradicted(Box::new(reason), id.clone()))
         }
         (admission, _) => admission,
     }

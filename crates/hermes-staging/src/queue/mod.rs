@@ -11,6 +11,7 @@ pub(crate) mod catalog;
 mod compare;
 mod conflicts;
 mod decide;
+pub(crate) mod dropped;
 mod installed;
 mod invariants;
 pub(crate) mod lessons;
@@ -22,6 +23,7 @@ pub(crate) mod record;
 mod repeat;
 mod retire;
 mod skill_edit;
+pub(crate) mod subjects;
 pub(crate) mod transaction;
 mod undo;
 mod withdraw;
@@ -52,6 +54,8 @@ pub struct Limits {
     pub pending: usize,
     /// The tokens of our rules in one prompt above which approval warns.
     pub rule_tokens: u64,
+    /// The days after which a held proposal is given up.
+    pub held_days: u32,
 }
 
 /// The agents that approval installs for unless it is told others.
@@ -206,6 +210,7 @@ pub(crate) fn plan(state: &State, event: Event) -> Result<Changes, Error> {
         Event::RetireAll => transaction.retire_all()?,
         Event::Undo(id) => transaction.undo(id.as_deref())?,
     }
+    transaction.expire_held();
     transaction.rank();
     transaction.check_invariants()?;
     Ok(transaction.into_changes())

@@ -46,6 +46,7 @@ impl Record {
             signatures: Vec::new(),
             command: None,
             notes: Vec::new(),
+            cautions: Vec::new(),
             edits: None,
             oppositions: Vec::new(),
             rating: None,
@@ -106,6 +107,7 @@ impl Transaction<'_> {
             finding.held.clone().map_or(Standing::Waiting, |reason| Standing::Held { reason });
         (record.scope, record.host_bound, record.project) =
             (finding.scope, finding.host_bound, project);
+        record.cautions.clone_from(&finding.cautions);
         record.command.clone_from(&finding.command);
         record.add_signatures(&finding.signatures);
         record.add_evidence(&finding.evidence);

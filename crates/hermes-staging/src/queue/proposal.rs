@@ -94,6 +94,8 @@ pub struct Proposal {
     pub tokens: u64,
     /// What to know before approving.
     pub warnings: Vec<String>,
+    /// What speaks for it, such as "you asked for this in 9 sessions".
+    pub why: String,
     /// From 1 to 5.
     pub rating: Option<u8>,
     /// Why it was rejected, superseded or held.
@@ -246,7 +248,8 @@ impl Transaction<'_> {
             conflicts: Vec::new(),
             targets: installation.map(|own| own.files.clone()).unwrap_or_default(),
             tokens: record.prompt_tokens(),
-            warnings: risks.chain(notes.cloned()).collect(),
+            warnings: risks.chain(record.cautions.iter().chain(notes).cloned()).collect(),
+            why: record.why(),
             rating: record.rating,
             reason: record.reason(),
             evidence,

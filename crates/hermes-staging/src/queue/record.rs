@@ -9,7 +9,7 @@ use hermes_core::artifact::rules;
 use hermes_core::artifact::skill::Skill;
 use hermes_core::conversation::round::Millis;
 use hermes_core::disk::Disk;
-use hermes_core::text::{clean, estimate_tokens, headline, one_line};
+use hermes_core::text::{clean, counted, estimate_tokens, headline, one_line};
 use serde::{Deserialize, Serialize};
 
 use crate::{Status, same_project};
@@ -44,6 +44,9 @@ pub struct Record {
     pub signatures: Vec<String>,
     pub command: Option<String>,
     pub notes: Vec<String>,
+    /// What the checks could not confirm of its text.
+    #[serde(default)]
+    pub cautions: Vec<String>,
     /// If the text is a new version of an installed skill.
     pub(crate) edits: Option<EditedSkill>,
     /// Contradictions that a model saw, which code might not.
@@ -253,6 +256,22 @@ impl Record {
             quotes.map(|quote| &quote.place.round).collect::<BTreeSet<_>>().len()
         };
         (self.source == Source::Person, sessions.len(), rounds(true), rounds(false))
+    }
+
+    /// What speaks for it, from what can be counted.
+    pub(crate) fn why(&self) -> String {
+        let sessions = |by_person: bool| {
+            let quotes =
+                self.evidence.iter().filter(|quote| !by_person || quote.speaker == Speaker::User);
+            quotes.map(|quote| &quote.place.session).collect::<BTreeSet<_>>().len()
+        };
+        match (sessions(true), sessions(false), self.strength().2) {
+            (_, 0, _) => "a person wrote it".to_owned(),
+            (0, seen, _) => format!("it came up in {}", counted(seen, "session")),
+            (1, _, 1) => "you said this once".to_owned(),
+            (1, _, times) => format!("you said this {times} times in one session"),
+            (asked, ..) => format!("you asked for this in {asked} sessions"),
+        }
     }
 
     /// The time of the latest evidence.

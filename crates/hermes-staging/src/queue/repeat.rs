@@ -9,7 +9,7 @@ use hermes_core::disk::Disk;
 
 use super::record::{Record, Source, Standing};
 use super::transaction::Transaction;
-use crate::{Admission, Existing, InForce, Origin};
+use crate::{Admission, DropReason, Existing, InForce, Origin};
 
 /// Whether a finding that repeats something is still worth proposing.
 pub(crate) enum Repeat {
@@ -81,8 +81,17 @@ impl Transaction<'_> {
                     if is_reread && !new.standing.is_queued() && old.rating.is_none() {
                         old.standing = new.standing.clone();
                     }
+                    let is_said_again = |quote: &Quote| {
+                        quote.speaker == Speaker::User
+                            && old
+                                .evidence
+                                .iter()
+                                .all(|own| own.place.session != quote.place.session)
+                    };
+                    let recurs =
+                        old.source == Source::Model && new.evidence.iter().any(is_said_again);
                     let added = old.add_evidence(&new.evidence);
-                    if new.standing.is_queued() && !old.standing.is_queued() {
+                    if (recurs || new.standing.is_queued()) && !old.standing.is_queued() {
                         old.standing = Standing::Waiting;
                     }
                     self.fit_to_evidence(&mut old);
@@ -105,7 +114,7 @@ impl Transaction<'_> {
                 {
                     continue;
                 }
-                _ => Admission::Dropped(format!("{} before, as {}", old.status(), old.id)),
+                _ => Admission::Dropped(DropReason::Decided(old.status(), old.id.clone())),
             };
             return Repeat::Settled(admission);
         }
@@ -131,12 +140,12 @@ impl Transaction<'_> {
         open
     }
 
-    fn already_known(&self, first: &Holder, holders: &[Holder], new: &Record) -> String {
+    fn already_known(&self, first: &Holder, holders: &[Holder], new: &Record) -> DropReason {
         let path = match first {
             Holder::Ours(lesson) => {
-                return format!("already known: it is installed as {}", lesson.record.id);
+                return DropReason::Installed(lesson.record.id.clone());
             }
-            Holder::Theirs(_, path) => path.display(),
+            Holder::Theirs(_, path) => path.display().to_string(),
         };
         let is_told = |host| {
             holders.iter().any(|holder| match holder {
@@ -147,8 +156,8 @@ impl Transaction<'_> {
             })
         };
         match new.hosts.iter().find(|host| !is_told(**host)) {
-            Some(host) => format!("already known: {path} says it, but {host} does not load that"),
-            None => format!("already known: {path} says it"),
+            Some(host) => DropReason::WrittenButNotLoaded(path, *host),
+            None => DropReason::Written(path),
         }
     }
 

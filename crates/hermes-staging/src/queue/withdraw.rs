@@ -7,7 +7,7 @@ use hermes_core::artifact::lesson::Quote;
 use super::record::{Record, Source, Standing};
 use super::transaction::Transaction;
 use crate::store::ledger::session_key;
-use crate::{Admission, Retraction, Status};
+use crate::{Admission, DropReason, Retraction, Status};
 
 impl Transaction<'_> {
     pub(super) fn retract(&mut self, retractions: &[Retraction]) {
@@ -28,13 +28,11 @@ impl Transaction<'_> {
             if left.len() == record.evidence.len() || record.source == Source::Person {
                 continue;
             }
-            let reason = "its turn was undone, or was not the person's own";
             if record.status() == Status::Approved && left.is_empty() {
-                let advice =
-                    format!("{reason}; it stays installed until you run `retire {}`", record.id);
+                let advice = DropReason::UndoneButInstalled { id: record.id.clone() };
                 self.admissions.push((record.title.clone(), Admission::Dropped(advice)));
             } else if record.standing.is_undecided() && left.is_empty() {
-                self.supersede(at, reason);
+                self.supersede(at, DropReason::Undone);
             } else if record.standing.is_undecided() {
                 let sessions: HashSet<_> = left.iter().map(|quote| &quote.place.session).collect();
                 let own = self.update_unlogged(at);
@@ -54,17 +52,28 @@ impl Transaction<'_> {
             record.standing.is_undecided() && record.signatures == [signature]
         };
         let found = self.records().find(rests_on_it).map(|(at, _)| at);
-        found
-            .into_iter()
-            .for_each(|at| self.supersede(at, "it was taken back, or written into a rules file"));
+        found.into_iter().for_each(|at| self.supersede(at, DropReason::TakenBack));
+    }
+
+    /// Gives up the held proposals that have not come up again in time.
+    pub(super) fn expire_held(&mut self) {
+        let days = self.state.context.limits.held_days;
+        let deadline = self.state.context.now.saturating_sub(i64::from(days) * 86_400_000);
+        let is_due = |(_, record): &(usize, &Record)| {
+            record.status() == Status::Held && record.created < deadline
+        };
+        for at in Vec::from_iter(self.records().filter(is_due).map(|(at, _)| at)) {
+            let reason = DropReason::Expired(days).to_string();
+            self.update_unlogged(at).standing = Standing::Superseded { by: None, reason };
+        }
     }
 
     /// What this proposal had overruled is the last word again.
-    fn supersede(&mut self, at: usize, reason: &str) {
+    fn supersede(&mut self, at: usize, reason: DropReason) {
         let record = self.update_unlogged(at);
-        record.standing = Standing::Superseded { by: None, reason: reason.into() };
+        record.standing = Standing::Superseded { by: None, reason: reason.to_string() };
         let (id, title) = (record.id.clone(), record.title.clone());
-        self.admissions.push((title, Admission::Dropped(reason.to_owned())));
+        self.admissions.push((title, Admission::Dropped(reason)));
         self.revive(&id);
     }
 }

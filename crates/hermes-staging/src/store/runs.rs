@@ -32,6 +32,8 @@ pub struct Run {
     pub estimated: bool,
     /// New proposals.
     pub proposals: usize,
+    /// Why the first of its failed requests failed.
+    pub failure: Option<String>,
 }
 
 impl Store {

@@ -2,6 +2,7 @@
 
 use super::{Draft, Fault, ShownRound};
 use crate::artifact::lesson::{Kind, Quote, Speaker};
+use crate::artifact::safety::{is_forbidden_at, warnings};
 use crate::evidence::excerpt::Role;
 use crate::shell::{self, Simple};
 use crate::text::{headline, pattern};
@@ -45,8 +46,46 @@ fn commands(body: &str, worked: &[Simple]) -> (Vec<Simple>, Vec<Simple>) {
     )
 }
 
-/// A quote of each of the lesson's commands, from a run that worked.
-pub(super) fn prove_commands(draft: &Draft, cited: &[&ShownRound]) -> Result<Vec<Quote>, Fault> {
+/// What shows that a lesson's commands work.
+pub(super) struct Proofs {
+    /// A quote of each, from a run that worked.
+    pub quotes: Vec<Quote>,
+    /// A sentence on the one step, if there is one, that no run shows.
+    pub cautions: Vec<String>,
+}
+
+/// Fails on what runs a download or writes outside the project, wherever in the lesson it stands,
+/// unless the person said it or a run did it.
+fn check_far_effects(draft: &Draft, cited: &[&ShownRound]) -> Result<(), Fault> {
+    let effect = pattern!(concat!(
+        r#"\b(?:curl|wget)\b[^\n`]*?(\S*\w\.\w\S*?)["']?(?: [^\n|`]*)? ?\| *(?:sudo +)?(?:\S*/)?(?:\w{0,2}sh|python3?|node|perl|ruby)\b"#,
+        r#"|[$<]\( *(?:curl|wget)\b[^\n)]*?([^\s)"']*\w\.\w[^\s)"']*)"#,
+        r#"|[^-=<\s] ?>>? *((?:~|\$HOME|/etc|/usr)/[^\s`"']*[\w/])"#
+    ));
+    let text =
+        format!("{}\n{}\n{}", draft.title, draft.description, draft.body).replace("\\\n", " ");
+    for found in effect.captures_iter(&text) {
+        let target = found
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()
+            .map_or("", |target| target.as_str().trim_matches(['"', '\'']));
+        let mut spans = cited.iter().flat_map(|shown| &shown.excerpt.spans);
+        let is_shown = spans.any(|span| {
+            matches!(span.role, Role::User | Role::Ran)
+                && span.text.contains(target)
+                && effect.is_match(&span.text)
+        });
+        if !is_shown && !is_forbidden_at(&text, found.get_match().start()) {
+            return Err(Fault::CommandNotProven(headline(&found[0], 80)));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn prove_commands(draft: &Draft, cited: &[&ShownRound]) -> Result<Proofs, Fault> {
+    check_far_effects(draft, cited)?;
     let runs = cited.iter().flat_map(|shown| {
         shown.excerpt.worked.iter().flat_map(|text| shell::split(text)).map(move |ran| (shown, ran))
     });
@@ -56,7 +95,7 @@ pub(super) fn prove_commands(draft: &Draft, cited: &[&ShownRound]) -> Result<Vec
         let mut spans = cited.iter().flat_map(|shown| &shown.excerpt.spans);
         spans.any(|span| roles.contains(&span.role) && span.text.contains(&command.text))
     };
-    let mut proofs = Vec::new();
+    let (mut proofs, mut unproven) = (Vec::new(), Vec::new());
     let all = fenced
         .iter()
         .map(|command| (command, true))
@@ -89,9 +128,16 @@ pub(super) fn prove_commands(draft: &Draft, cited: &[&ShownRound]) -> Result<Vec
                     })
             }
         };
-        if !excused {
-            return Err(Fault::CommandNotProven(headline(&command.text, 80)));
-        }
+        let step = headline(&command.text, 80);
+        unproven.extend((!excused && !unproven.contains(&step)).then_some(step));
     }
-    Ok(proofs)
+    // One harmless step does not cost a routine whose other steps all worked.
+    let cautions = match &unproven[..] {
+        [] => Vec::new(),
+        [step] if proofs.len() >= 2 && warnings(step).is_empty() => {
+            vec![format!("The step `{step}` was not seen to work in the cited sessions.")]
+        }
+        [step, ..] => return Err(Fault::CommandNotProven(step.clone())),
+    };
+    Ok(Proofs { quotes: proofs, cautions })
 }

@@ -57,7 +57,10 @@ pub(super) fn repeats_foreign_order(draft: &Draft, found: &[Found], rounds: &[Sh
             // Errors say "you must" too, and the person's own correction may be worded after one.
             let is_standing = is_order(&draft.body) || draft.kind == Kind::Principle;
             let mostly = lesson.covered_by(&order) >= BORROWED_SHARE && lesson.shared(&order) > own;
-            is_order(&span.text) && is_standing && mostly && !(instructed && own > 0)
+            (is_order(&span.text) || draft.kind == Kind::Principle)
+                && is_standing
+                && mostly
+                && !(instructed && own > 0)
         }
     })
 }
@@ -74,4 +77,16 @@ pub(super) fn reverses_the_person(draft: &Draft, found: &[Found]) -> bool {
     };
     let mut quoted = found.iter().filter(|f| f.role == Role::User).peekable();
     quoted.peek().is_some() && quoted.all(is_reversed)
+}
+
+/// The same for any wording, where the comparison of words is less sure.
+pub(super) fn may_reverse_the_person(draft: &Draft, found: &[Found]) -> bool {
+    let lesson = Stance::of(&draft.body);
+    // The last word counts, since an earlier one may have been taken back.
+    let last = found.iter().filter(|f| f.role == Role::User).max_by_key(|f| f.position);
+    last.is_some_and(|f| {
+        let around =
+            sentences(f.span()).into_iter().filter(|sentence| sentence.contains(&f.quote.text));
+        around.chain([f.quote.text.as_str()]).any(|said| Stance::of(said).opposes(&lesson))
+    })
 }

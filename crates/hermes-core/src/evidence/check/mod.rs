@@ -6,17 +6,18 @@ mod foreign;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::commands::prove_commands;
-use self::foreign::{repeats_foreign_order, reverses_the_person};
+use self::commands::{Proofs, prove_commands};
+use self::foreign::{may_reverse_the_person, repeats_foreign_order, reverses_the_person};
 use crate::artifact::lesson::{Finding, Kind, Place, Quote, Scope, UNKNOWN_SPEAKER};
 use crate::conversation::speech::is_mostly_cjk;
 use crate::evidence::excerpt::{Excerpt, Role};
 use crate::shell;
 use crate::text::terms::Terms;
-use crate::text::{ELISION, headline, one_line, pattern};
+use crate::text::{ELISION, clean, headline, one_line, pattern};
 
 const MAX_RULE_BYTES: usize = 1200;
 const MAX_SKILL_BYTES: usize = 12_000;
+const ONE_LINE_BYTES: usize = 200;
 const MAX_CITATIONS: usize = 24;
 
 /// A shorter piece is found in almost any text, and proves nothing.
@@ -28,6 +29,7 @@ const MIN_QUOTE_BYTES: usize = 8;
 pub struct Draft {
     pub evidence: Vec<Citation>,
     pub kind: Kind,
+    pub hold: Option<String>,
     pub scope: Scope,
     #[serde(default)]
     pub agent_specific: bool,
@@ -186,18 +188,16 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
     let cited: Vec<&ShownRound> =
         rounds.iter().filter(|shown| found.iter().any(|f| same_session(f.shown, shown))).collect();
     let proofs = prove_commands(draft, &cited);
-    let mut held = None;
-    let grounded = proofs.and_then(|proofs| {
-        let by = |speakers| ground(draft, &found, rounds, !proofs.is_empty(), speakers);
-        by(&[Role::User]).or_else(|fault| {
-            held = Some(UNKNOWN_SPEAKER.to_owned());
-            by(&[Role::User, Role::Unsure]).map_err(|_| fault)
-        })?;
-        Ok(proofs)
-    });
-    let proofs = grounded.map_err(|fault| {
+    let grounded = proofs
+        .and_then(|proofs| Ok((doubt(draft, &found, rounds, !proofs.quotes.is_empty())?, proofs)));
+    let (doubt, Proofs { quotes: proofs, cautions }) = grounded.map_err(|fault| {
         if found.is_empty() { faults.first().cloned().unwrap_or(fault) } else { fault }
     })?;
+    let editors_doubt = draft
+        .hold
+        .as_deref()
+        .map(|reason| headline(&clean(reason), 160))
+        .filter(|reason| !reason.is_empty());
 
     let failed = found.iter().find_map(|f| {
         f.shown.excerpt.spans[..=f.position.1]
@@ -216,8 +216,13 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
         }
     }
     let title = if draft.title.trim().is_empty() { &draft.body } else { &draft.title };
+    // A skill of one line would have to be loaded to say what a rule says at the same cost.
+    let is_one_line = draft.kind.is_skill()
+        && draft.relation.is_none()
+        && !draft.body.trim().contains('\n')
+        && draft.body.len() <= ONE_LINE_BYTES;
     let finding = Finding {
-        kind: draft.kind,
+        kind: if is_one_line { Kind::Context } else { draft.kind },
         scope: draft.scope,
         host_bound: draft.agent_specific,
         name: draft.name.clone(),
@@ -230,26 +235,51 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
         body: draft.body.trim().to_owned(),
         evidence,
         signatures: Vec::new(),
-        held,
+        held: doubt.map(str::to_owned).or(editors_doubt),
+        cautions,
         command: command.map(|command| command.head()),
     };
     Ok((finding, faults))
 }
 
+/// Why a lesson stands only with a doubt, if it does.
+fn doubt(
+    draft: &Draft,
+    found: &[Found],
+    rounds: &[ShownRound],
+    has_commands: bool,
+) -> Result<Option<&'static str>, Fault> {
+    let by = |speakers, text: &str| ground(draft, text, found, rounds, has_commands, speakers);
+    let Err(fault) = by(&[Role::User], &draft.body) else {
+        return Ok(may_reverse_the_person(draft, found)
+            .then_some("it may say the opposite of the words that it quotes"));
+    };
+    if by(&[Role::User, Role::Unsure], &draft.body).is_ok() {
+        return Ok(Some(UNKNOWN_SPEAKER));
+    }
+    // Only the body is installed, so a title that fits the quotes proves little.
+    by(
+        &[Role::User, Role::Unsure],
+        &format!("{} {} {}", draft.title, draft.description, draft.body),
+    )
+    .map_err(|_| fault)?;
+    Ok(Some("its text has no word in common with what it quotes"))
+}
+
 fn ground(
     draft: &Draft,
+    text: &str,
     found: &[Found],
     rounds: &[ShownRound],
     has_commands: bool,
     speakers: &'static [Role],
 ) -> Result<(), Fault> {
-    let text = format!("{} {} {}", draft.title, draft.description, draft.body);
-    let terms = Terms::of(&text);
+    let terms = Terms::of(text);
     // A real quote about something else is no evidence. Across scripts that cannot be told.
     let relevant = |f: &&Found| {
         let quoted = Terms::of(&f.quote.text);
         quoted.shared(&terms) > 0
-            || (quoted.len() >= 2 && is_mostly_cjk(&f.quote.text) != is_mostly_cjk(&text))
+            || (quoted.len() >= 2 && is_mostly_cjk(&f.quote.text) != is_mostly_cjk(text))
     };
     let by = |roles: &'static [Role]| found.iter().filter(move |f| roles.contains(&f.role));
     let words = by(speakers).any(|f| relevant(&f));
@@ -258,13 +288,9 @@ fn ground(
     };
     // The same command fails and then works, so a quote of it alone does not say which is meant.
     let failure_before = |fix: &Found| {
-        let spans = rounds
-            .iter()
-            .enumerate()
-            .filter(|(_, shown)| same_session(shown, fix.shown))
-            .flat_map(|(round, shown)| {
-                shown.excerpt.spans.iter().enumerate().map(move |(at, span)| ((round, at), span))
-            });
+        let spans = rounds.iter().enumerate().flat_map(|(round, shown)| {
+            shown.excerpt.spans.iter().enumerate().map(move |(at, span)| ((round, at), span))
+        });
         spans.take_while(|(position, _)| *position < fix.position).any(|(_, span)| {
             matches!(span.role, Role::Failed | Role::Error)
                 && found.iter().any(|f| span.text.contains(&f.quote.text))
