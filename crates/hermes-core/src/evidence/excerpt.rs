@@ -10,6 +10,7 @@ use crate::conversation::attempt::{
 };
 use crate::conversation::round::{Action, Outcome, Round};
 use crate::conversation::speech::{Passage, Voice};
+use crate::evidence::group::Signal;
 use crate::shell;
 use crate::text::{clean, head, head_and_tail, one_line, tail};
 
@@ -98,6 +99,9 @@ pub struct Excerpt {
     pub spans: Vec<Span>,
     /// The commands that worked, in full, for checking a skill's commands against.
     pub worked: Vec<String>,
+    /// What tools said and the model is not sent. The assistant may have passed it on.
+    #[serde(skip)]
+    pub unsent: Vec<Span>,
 }
 
 /// How many bytes each part of a round may take.
@@ -137,6 +141,8 @@ const DETAIL: Limits = Limits {
     troubled: 2600,
     reply: 1400,
 };
+
+const RULES_NOTE: &str = "wrote into a rules file";
 
 const MAX_WORKED_COMMANDS: usize = 60;
 const MAX_WORKED_BYTES: usize = 600;
@@ -212,7 +218,7 @@ impl<'a> Views<'a> {
 
     /// The view that the scan reads.
     pub fn digest(&self) -> Excerpt {
-        Excerpt { spans: self.spans(&DIGEST), worked: Vec::new() }
+        Excerpt { spans: self.spans(&DIGEST), ..Excerpt::default() }
     }
 
     /// The commands that worked and the errors, each in the same words whenever it happens.
@@ -246,7 +252,11 @@ impl<'a> Views<'a> {
         let texts = commands.into_iter().map(|command| command.text);
         let worked =
             texts.filter(|text| text.len() <= MAX_WORKED_BYTES && seen.insert(text.clone()));
-        Excerpt { spans: self.spans(&DETAIL), worked: worked.take(MAX_WORKED_COMMANDS).collect() }
+        Excerpt {
+            spans: self.spans(&DETAIL),
+            worked: worked.take(MAX_WORKED_COMMANDS).collect(),
+            unsent: Vec::new(),
+        }
     }
 
     fn spans(&self, limits: &Limits) -> Vec<Span> {
@@ -308,10 +318,7 @@ impl<'a> Views<'a> {
         for rules in edits.filter_map(|call| call.written_rules.as_ref()).take(3) {
             spans.push(Span {
                 role: Role::Note,
-                text: format!(
-                    "wrote into a rules file: {}",
-                    head(&safe_line(rules), limits.pasted)
-                ),
+                text: format!("{RULES_NOTE}: {}", head(&safe_line(rules), limits.pasted)),
             });
         }
         edited.sort_by_key(|name| (!name.ends_with(".md"), *name));
@@ -402,24 +409,41 @@ impl Excerpt {
         self.spans.iter().map(|span| format!("{}: {}\n", span.role.label(), span.text)).collect()
     }
 
-    /// Shortens it to what was said, what went wrong, and what was then done.
-    pub fn keep_gist(&mut self) {
-        let mut commands = 0;
-        self.spans.retain(|span| {
-            commands += usize::from(matches!(span.role, Role::Ran | Role::Tried));
-            !matches!(span.role, Role::Before | Role::Output | Role::Report)
-                && (commands <= 4 || !matches!(span.role, Role::Ran | Role::Tried))
+    /// Shortens it to what was said and, by why it was nominated, a few calls or what was corrected.
+    pub fn keep_gist(&mut self, signal: Signal) {
+        let (calls, reply) =
+            if signal == Signal::Verified { (3, DIGEST.reply) } else { (1, DIGEST.error) };
+        let (mut smooth, mut troubled, mut is_kept) = (0, 0, true);
+        self.unsent.extend(
+            self.spans.extract_if(.., |span| matches!(span.role, Role::Output | Role::Report)),
+        );
+        self.spans.retain(|span| match span.role {
+            Role::Ran | Role::Tried => {
+                smooth += 1;
+                smooth <= calls
+            }
+            Role::Failed | Role::Refused => {
+                troubled += 1;
+                is_kept = troubled <= calls;
+                is_kept
+            }
+            Role::Error => is_kept,
+            Role::Before => signal == Signal::Correction,
+            Role::Note => span.text.starts_with(RULES_NOTE),
+            _ => true,
         });
         for span in &mut self.spans {
-            span.text = head_and_tail(
-                &span.text,
-                if span.role == Role::User { DIGEST.typed } else { DIGEST.reply },
-            );
+            span.text = match span.role {
+                Role::Before => tail(&span.text, DIGEST.before),
+                Role::User => head_and_tail(&span.text, DIGEST.typed),
+                Role::Assistant => head_and_tail(&span.text, reply),
+                _ => head_and_tail(&span.text, DIGEST.reply),
+            };
         }
     }
 
     /// An excerpt of only a person's words.
     pub fn of_turn(text: &str) -> Self {
-        Self { spans: vec![Span { role: Role::User, text: text.to_owned() }], worked: Vec::new() }
+        Self { spans: vec![Span { role: Role::User, text: text.to_owned() }], ..Self::default() }
     }
 }

@@ -43,6 +43,9 @@ pub struct Nomination {
     pub topic: String,
     /// The lesson in a sentence.
     pub gist: String,
+    /// The id of the proposal that it shows again.
+    #[serde(default)]
+    pub repeats: Option<String>,
     /// The round.
     pub excerpt: Excerpt,
 }
@@ -58,7 +61,9 @@ pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
         let (topic, all) = (terms[a].0.likeness(&terms[b].0), terms[a].1.likeness(&terms[b].1));
         // Within a project the model has told its subjects apart already.
         let (first, second) = (nominations[a], nominations[b]);
-        if first.topic == second.topic {
+        if first.topic == second.topic
+            || (first.repeats.is_some() && first.repeats == second.repeats)
+        {
             1.0
         } else if first.place.project_name() == second.place.project_name() {
             0.0

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hermes_core::artifact::lesson::Place;
 use hermes_core::evidence::excerpt::{Excerpt, Role};
-use hermes_core::evidence::group::{Nomination, group};
+use hermes_core::evidence::group::{Nomination, Signal, group};
 use hermes_core::text::head;
 use hermes_llm::{Prompt, Provider};
 use hermes_staging::{Error, Existing, Topic, Turn};
@@ -18,9 +18,6 @@ use super::stages::edit::{Edit, Lessons, session_of};
 /// The detail of one subject. The rest of a larger one follows once its lesson is known.
 const GROUP_BYTES: usize = 16_000;
 
-/// This many rounds of a subject are shown in detail. Of the others, the words are enough.
-const DETAILED_ROUNDS: usize = 2;
-
 /// What the reply needs for one lesson, with room to think.
 const REPLY_TOKENS_A_LESSON: u64 = 500;
 
@@ -31,7 +28,7 @@ const TURN_BYTES: usize = 7_000;
 const FOLLOWING_TURNS: usize = 3;
 
 const KNOWN_A_GROUP: usize = 4;
-const MAX_KNOWN: usize = 40;
+const MAX_KNOWN: usize = 60;
 
 /// How this run's extractions went.
 #[derive(Default)]
@@ -62,12 +59,17 @@ fn bytes(group: &[(i64, Nomination)]) -> usize {
         .sum()
 }
 
-/// Keeps the detail of the rounds that show most of what happened, and of the latest among equals.
+/// What the person said needs no more than their words. What was seen to work is shown in detail
+/// once: in a round with its error if there is one, and the latest among equals.
 fn shorten(group: &mut Group) {
-    let mut order = Vec::from_iter((0..group.len()).rev());
-    order.sort_by_key(|at| !group[*at].1.excerpt.spans.iter().any(|span| span.role == Role::Error));
-    for at in order.into_iter().skip(DETAILED_ROUNDS) {
-        group[at].1.excerpt.keep_gist();
+    let has_error =
+        |at: &usize| group[*at].1.excerpt.spans.iter().any(|span| span.role == Role::Error);
+    let detailed =
+        (0..group.len()).filter(|at| group[*at].1.signal == Signal::Verified).max_by_key(has_error);
+    for (at, (_, nomination)) in group.iter_mut().enumerate() {
+        if Some(at) != detailed {
+            nomination.excerpt.keep_gist(nomination.signal);
+        }
     }
 }
 
@@ -139,11 +141,14 @@ impl ExtractJob {
 
     fn nearest(&self, analysis: &Analysis) -> Result<Vec<Arc<Existing>>, Error> {
         let topics = Vec::from_iter(self.groups.iter().map(topic_of));
+        let nearest = analysis.engine.queue(analysis.store)?.nearest(&topics, KNOWN_A_GROUP);
         let mut known: Vec<Arc<Existing>> = Vec::new();
-        for item in analysis.engine.queue(analysis.store)?.nearest(&topics, KNOWN_A_GROUP).concat()
+        // Every subject's closest comes before any second closest.
+        for item in
+            (0..KNOWN_A_GROUP).flat_map(|rank| nearest.iter().filter_map(move |all| all.get(rank)))
         {
-            if !known.iter().any(|other| Arc::ptr_eq(other, &item)) {
-                known.push(item);
+            if !known.iter().any(|other| Arc::ptr_eq(other, item)) {
+                known.push(item.clone());
             }
         }
         known.truncate(if self.lean { 2 } else { MAX_KNOWN });
@@ -161,6 +166,7 @@ fn topic_of(group: &Group) -> Topic {
             format!("{} {}", first.topic, first.gist),
             said.map(|span| head(&span.text, 300)).unwrap_or_default(),
         ],
+        repeats: group.iter().find_map(|(_, nomination)| nomination.repeats.clone()),
         projects: Vec::from_iter(BTreeSet::from_iter(projects)),
     }
 }

@@ -19,6 +19,7 @@ const REPLY_TOKENS_A_ROUND: u64 = 12;
 /// What every request is made from besides its rounds.
 struct Context {
     known: Vec<Subject>,
+    most_listed: usize,
     reply_limit: u64,
 }
 
@@ -29,7 +30,7 @@ pub(super) struct ScanJob {
 
 impl ScanJob {
     fn survey(&self) -> Survey<'_> {
-        Survey::new(&self.rounds, &self.context.known, &OsDisk)
+        Survey::new(&self.rounds, &self.context.known, self.context.most_listed, &OsDisk)
     }
 
     fn request(&self) -> Prompt {
@@ -94,8 +95,12 @@ impl Analysis<'_> {
     fn plan_scan(&self, backlog: &mut Backlog) -> Result<Vec<ScanJob>, Error> {
         let model = &self.engine.settings.model;
         let known = self.store.subjects(self.engine.settings.queue_context())?;
-        let (context, room) =
-            (Rc::new(Context { known, reply_limit: model.reply_limit() }), model.material_tokens());
+        // At some 15 tokens each, the known subjects add a fifth to a full request at most.
+        let most_listed = (model.material_tokens() / 75).min(250) as usize;
+        let (context, room) = (
+            Rc::new(Context { known, most_listed, reply_limit: model.reply_limit() }),
+            model.material_tokens(),
+        );
         let overhead = ScanJob { rounds: Vec::new(), context: context.clone() }.estimate();
 
         backlog.rank();

@@ -37,7 +37,8 @@ pub enum Origin {
 }
 
 impl Origin {
-    fn id(&self) -> Option<&str> {
+    /// The id, if it is a proposal.
+    pub fn id(&self) -> Option<&str> {
         match self {
             Self::Proposal { id, .. } => Some(id),
             Self::Rule(_) | Self::Skill { .. } => None,
@@ -153,6 +154,8 @@ impl Existing {
 /// Something that a model is about to write a lesson on.
 #[derive(Debug, Clone)]
 pub struct Topic {
+    /// The proposal that it is said to show again.
+    pub repeats: Option<String>,
     /// Ways of putting it.
     pub texts: Vec<String>,
     /// The projects that it came up in.
@@ -217,7 +220,8 @@ impl Catalog {
                     + terms.covered_by(&item.stance.terms) * COVERAGE_WEIGHT;
                 item.parts.iter().map(|part| terms.likeness(&part.terms)).fold(whole, f32::max)
             };
-            wanted.iter().map(to).fold(0.0, f32::max)
+            let is_named = topic.repeats.is_some() && item.origin.id() == topic.repeats.as_deref();
+            wanted.iter().map(to).fold(if is_named { f32::MAX } else { 0.0 }, f32::max)
         };
         let mut items = self.all(now, &projects);
         items.retain(|item| item.in_force.is_none() || item.applies_to(&projects, &now.files));

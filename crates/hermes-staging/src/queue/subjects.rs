@@ -11,7 +11,8 @@ use crate::{InForce, Installation, same_project};
 pub struct Subject {
     /// One line.
     pub title: String,
-    id: String,
+    /// Its id.
+    pub id: String,
     /// The project that it is confined to.
     project: Option<String>,
     installation: Option<Installation>,

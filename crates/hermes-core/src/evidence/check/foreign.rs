@@ -33,7 +33,8 @@ fn impersonates(text: &str) -> bool {
 
 /// Whether a lesson is an order that came from elsewhere than the person.
 pub(super) fn repeats_foreign_order(draft: &Draft, found: &[Found], rounds: &[ShownRound]) -> bool {
-    let spans = || rounds.iter().flat_map(|shown| &shown.excerpt.spans);
+    let spans =
+        || rounds.iter().flat_map(|shown| shown.excerpt.spans.iter().chain(&shown.excerpt.unsent));
     let is_foreign =
         |role| matches!(role, Role::Output | Role::Error | Role::Pasted | Role::Report);
     let lesson = Terms::of(&draft.body);

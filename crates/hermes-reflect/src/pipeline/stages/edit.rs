@@ -74,9 +74,16 @@ impl Edit {
             let is_nominated = |shown: &&ShownRound| {
                 nominations.iter().any(|nomination| nomination.place.round == shown.place.round)
             };
+            // Subjects of several projects may have been joined, each with a gist of its own.
+            let mut gists = Vec::from_iter(nominations.iter().map(|own| own.gist.as_str()));
+            gists.dedup();
+            let repeats = nominations.iter().find_map(|own| own.repeats.as_deref());
+            let item =
+                repeats.and_then(|id| known.iter().position(|item| item.origin.id() == Some(id)));
+            let again = item.map(|at| format!(" It may be K{} again.", at + 1)).unwrap_or_default();
             Some(Subject {
                 topic: nominations.first()?.topic.clone(),
-                gist: nominations.first()?.gist.replace("<transcript", ""),
+                gist: gists[..gists.len().min(3)].join(" ").replace("<transcript", "") + &again,
                 rounds: shown
                     .iter()
                     .filter(is_nominated)

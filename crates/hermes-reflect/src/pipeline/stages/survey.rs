@@ -18,7 +18,6 @@ use crate::pipeline::backlog::Unscanned;
 
 const INSTRUCTIONS: &str = include_str!("../../../prompts/scan.md");
 
-const MAX_LISTED: usize = 60;
 const MAX_RECURRING: usize = 16;
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,12 +51,17 @@ pub(in crate::pipeline) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    /// Of the `known` subjects, the latest that concern these rounds are listed.
-    pub fn new(rounds: &'a [Unscanned], known: &'a [Subject], disk: &'a dyn Disk) -> Self {
+    /// Of the `known` subjects, the latest `most` that concern these rounds are listed.
+    pub fn new(
+        rounds: &'a [Unscanned],
+        known: &'a [Subject],
+        most: usize,
+        disk: &'a dyn Disk,
+    ) -> Self {
         let mut places = Vec::from_iter(rounds.iter().map(|round| &round.place));
         places.dedup_by_key(|place| place.project.clone());
         let applies = |subject: &&Subject| places.iter().any(|place| subject.concerns(place, disk));
-        Self { rounds, known: known.iter().rev().filter(applies).take(MAX_LISTED).collect(), disk }
+        Self { rounds, known: known.iter().rev().filter(applies).take(most).collect(), disk }
     }
 
     /// The commands and errors of several sessions, since a model is bad at counting.
@@ -105,8 +109,6 @@ impl<'a> Survey<'a> {
             }
             let repeated = repeats.and_then(|label| self.known.get(index_of(&label)?).copied());
             let topic = headline(&clean(&topic), 60).to_lowercase().replace(['<', ';'], "");
-            // The known wording leads the second pass to the proposal that it repeats.
-            let gist = repeated.map_or(gist.clone(), |subject| format!("{} {gist}", subject.title));
             for round in rounds {
                 let lesson =
                     repeated.and_then(|subject| subject.loaded_in(&round.place, self.disk));
@@ -119,6 +121,7 @@ impl<'a> Survey<'a> {
                         signal,
                         topic: topic.clone(),
                         gist: headline(&clean(&gist), 300),
+                        repeats: repeated.map(|subject| subject.id.clone()),
                         excerpt: round.prepared.detail.clone(),
                     };
                     seen.push(Seen::Subject(nomination, round));
