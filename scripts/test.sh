@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs every test: the Rust crates, then both plugins in their real hosts.
+# Runs every test: the Rust crates, then the plugins in their real hosts.
 # It needs Rust, a C compiler, Node 20.19 and Python 3.11, and installs the rest inside the checkout.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -16,3 +16,4 @@ cargo test --workspace --locked -- --include-ignored
 cargo build --workspace --locked
 bindings/node/test.sh
 bindings/python/test.sh
+plugins/test.sh

@@ -30,11 +30,21 @@ const STACK_BYTES: usize = 8 << 20;
 struct Process {
     variables: BTreeMap<String, String>,
     directory: PathBuf,
+    #[serde(default)]
+    program: Vec<String>,
+    package: Option<PathBuf>,
 }
 
 impl From<Process> for Surroundings {
-    fn from(Process { variables, directory }: Process) -> Self {
-        Self { package: Package::Node, variables, directory, ..Self::default() }
+    fn from(Process { variables, directory, program, package }: Process) -> Self {
+        Self {
+            package: Package::Node,
+            variables,
+            directory,
+            program,
+            node_package: package,
+            ..Self::default()
+        }
     }
 }
 

@@ -1,5 +1,8 @@
 // Makes a call into Rust, with what this process has to offer it.
 
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
 import { addon } from "./addon.js";
 import { describe, HermesError } from "./error.js";
 import type { Calls } from "./generated/calls.js";
@@ -70,7 +73,9 @@ export function callSync<V extends Verb>(verb: V, args: Arguments<V>, surroundin
 export function runCommand(args: string[], signal: AbortSignal): Promise<number> {
   const job = new (addon().Job)();
   signal.addEventListener("abort", () => job.cancel());
-  return job.runCommand(args, encode(describeProcess({})));
+  const program = [process.execPath, fileURLToPath(new URL("cli.js", import.meta.url))];
+  const folder = resolve(fileURLToPath(import.meta.url), "../..");
+  return job.runCommand(args, encode({ ...describeProcess({}), program, package: folder }));
 }
 
 /** Makes one request, and stops it when it takes too long or its call is over. */

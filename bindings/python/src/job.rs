@@ -29,6 +29,8 @@ pub(crate) struct Offer {
     model_name: Option<String>,
     host_sqlite: bool,
     bundled_skills: Option<PathBuf>,
+    program: Vec<String>,
+    is_beside_hermes: bool,
 }
 
 #[pyclass(frozen, module = "hermes_reflect._native")]
@@ -82,7 +84,15 @@ impl Job {
         offer: Offer,
         work: impl FnOnce(Surroundings) -> Value + Send + 'static,
     ) -> PyResult<Self> {
-        let Offer { variables, directory, model_name, host_sqlite, bundled_skills } = offer;
+        let Offer {
+            variables,
+            directory,
+            model_name,
+            host_sqlite,
+            bundled_skills,
+            program,
+            is_beside_hermes,
+        } = offer;
         let (sender, events) = mpsc::channel();
         let cancel = CancellationToken::new();
         let host = |name: String| Arc::new(PythonHost::new(name, sender.clone()));
@@ -97,6 +107,9 @@ impl Job {
             host_db: host_sqlite.then(|| host("sqlite3".into()) as _),
             cancel: cancel.clone(),
             bundled_skills,
+            program,
+            node_package: None,
+            is_beside_hermes,
         };
         let thread = std::thread::Builder::new().name("hermes-reflect".into());
         thread.stack_size(STACK_BYTES).spawn(move || {

@@ -143,3 +143,33 @@ def test_a_rule_for_the_user_keeps_the_persona_when_there_is_no_soul_file(
 
     assert RULE in system_prompt(model.chats[0])
     assert "You are Hermes Agent" in system_prompt(model.chats[0])
+
+
+def test_after_setup_a_correction_waits_at_the_next_start(host: Host, model: ScriptedModel):
+    command = PROGRAMS / "hermes-reflect"
+    host.run(command, "setup", "--yes", "--provider", "own")
+    model.analyst = analyst
+    host.chat(PROCEDURE)
+    with host.terminal() as terminal:
+        model.will_say("Understood.")
+        terminal.type(CORRECTION)
+        terminal.wait_for("Understood.")
+
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not proposals(host):  # The process that reads it offline has outlived the host.
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+    with host.terminal() as terminal:
+        terminal.type("Good morning.")
+        terminal.wait_for("1 proposal for you to review")
+        terminal.type("/skill-refresh keep 1")
+        terminal.wait_for("Approved")
+        model.will_say("Added.")
+        terminal.type("Add a library.")
+        terminal.wait_for("Added.")
+
+    assert "which holds from now on: We use pnpm" in model.chats[-1]["messages"][-1]["content"]
+    assert CORRECTION in json.dumps(model.analyses)
+    assert PROCEDURE not in json.dumps(model.analyses), "a one-shot session is unattended"
+    assert "its hook last ran" in host.run(command, "doctor").stdout

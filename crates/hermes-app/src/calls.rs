@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Failure, Surroundings, api, chat, hermes, opencode, openspec};
+use crate::{Failure, Surroundings, api, chat, hermes, hook, opencode, openspec, watch};
 
 /// The arguments of a call that takes none.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -74,6 +74,8 @@ calls! {
     "undo" Undo(api::UndoArguments) -> Decision = api::undo;
 
     "chat.notify" Notify(chat::Notification) -> bool = chat::notify;
+    "chat.hook" Hook(hook::PluginEvent) -> hook::Answer = hook::in_plugin;
+    "chat.learn" Learn(watch::OfHost) -> watch::Learned = watch::in_plugin;
 
     "hermes.deep_think_plugin" HermesThinkPlugin(Nothing) -> Option<hermes::ThinkPlugin> = hermes::think_plugin;
     "hermes.reflect_plugin" HermesReflectPlugin(Nothing) -> Option<hermes::ReflectPlugin> = hermes::reflect_plugin;
@@ -107,7 +109,11 @@ pub(crate) struct App<'a> {
     engine: OnceCell<Result<Engine, Failure>>,
 }
 
-impl App<'_> {
+impl<'a> App<'a> {
+    pub fn new(surroundings: &'a Surroundings) -> Self {
+        Self { surroundings, engine: OnceCell::new() }
+    }
+
     pub fn engine(&self) -> Result<&Engine, Failure> {
         let make = || Ok(self.surroundings.engine(self.surroundings.settings()?));
         self.engine.get_or_init(make).as_ref().map_err(Clone::clone)
@@ -135,7 +141,7 @@ pub enum Answer {
 
 /// Carries out a call. It blocks, and turns a panic into a failure so that no host goes down.
 pub fn call(verb: &str, arguments: Value, surroundings: &Surroundings) -> Answer {
-    let app = App { surroundings, engine: OnceCell::new() };
+    let app = App::new(surroundings);
     let outcome = catch_unwind(AssertUnwindSafe(|| parse(verb, arguments)?.run(&app)));
     match outcome.unwrap_or_else(|panic| Err(bug(&*panic))) {
         Ok(value) => Answer::Done { value, notices: app.take_notices() },

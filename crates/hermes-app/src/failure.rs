@@ -31,6 +31,11 @@ impl Failure {
         }
     }
 
+    /// What failed and what to do, for a chat.
+    pub fn in_a_line(&self) -> String {
+        format!("{}. {}", self.message, self.hint)
+    }
+
     /// Work was cancelled before its end.
     pub fn interrupted() -> Self {
         hermes_reflect::internal::cancelled().into()

@@ -7,11 +7,14 @@ mod calls;
 mod chat;
 mod failure;
 pub mod hermes;
+pub mod hook;
 pub mod notify;
 pub mod opencode;
 mod openspec;
 pub mod render;
+pub mod setup;
 mod surroundings;
+pub mod watch;
 
 pub use crate::calls::{Answer, Signature, call, signatures};
 pub use crate::failure::Failure;

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use hermes_openspec::skills::{Skill, SkillSet};
+use hermes_openspec::skills::{Skill, SkillSet, sync};
 use hermes_openspec::{Context, Tool};
 use hermes_reflect::Settings;
+use hermes_reflect::internal::swap_mark;
 use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,7 +56,10 @@ pub(crate) fn plugin(app: &App, _: Nothing) -> Result<Option<OpenSpecPlugin>, Fa
         return Ok(None);
     }
     let version = surroundings.openspec().and_then(|cli| cli.version_on_disk());
-    let set = skills(surroundings, version.as_deref());
+    let mut set = skills(surroundings, version.as_deref());
+    if set.skills.is_empty() {
+        set = generate(app).unwrap_or(set);
+    }
     let notice = set.notice(version.as_deref());
     let section = Section {
         id: "openspec.skills".into(),
@@ -69,6 +73,15 @@ pub(crate) fn plugin(app: &App, _: Nothing) -> Result<Option<OpenSpecPlugin>, Fa
         section,
         notice,
     }))
+}
+
+/// A package that was built without Node has no skills. One try a day keeps a broken CLI from
+/// slowing every start.
+fn generate(app: &App) -> Option<SkillSet> {
+    let (cli, engine) = (app.surroundings.openspec()?, app.engine().ok()?);
+    let today = engine.settings().now().as_second() / 86_400;
+    let is_first_try = swap_mark(engine, "openspec skills tried", today).ok()? != Some(today);
+    is_first_try.then(|| sync(&cli, &synced_skills(engine.settings())).ok())?
 }
 
 /// A broken `config.toml` hides the synced skills, but does not stop the plugin from loading.

@@ -55,6 +55,12 @@ pub struct Surroundings {
     pub cancel: CancellationToken,
     /// The OpenSpec skills that a package ships.
     pub bundled_skills: Option<PathBuf>,
+    /// The words that start this package's command; none if it has no command of its own.
+    pub program: Vec<String>,
+    /// The folder of the npm package, if that is what runs.
+    pub node_package: Option<PathBuf>,
+    /// Whether the Python that runs this has Hermes Agent.
+    pub is_beside_hermes: bool,
 }
 
 impl Surroundings {
@@ -83,8 +89,14 @@ impl Surroundings {
     }
 
     /// Whether the host was started by the `command` provider, to answer one of our own prompts.
-    pub(crate) fn is_analysis(&self) -> bool {
+    pub fn is_analysis(&self) -> bool {
         self.variables.get(hermes_llm::ANALYSIS_VARIABLE).is_some_and(|value| value == "1")
+    }
+
+    /// A program on `PATH`, or the one at a path.
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        let search = self.variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        which::which_in(name, search.map(|(_, folders)| folders), &self.directory).ok()
     }
 
     /// The OpenSpec CLI, if it is installed. Nothing is run.

@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use hermes_reflect::internal::choose_hosts;
-use hermes_reflect::{Approval, Host, Scope};
+use hermes_reflect::{Approval, Host, ProviderKind, Scope};
 use hermes_think::Phase;
 
 use crate::Failure;
+
+/// What a first run takes for recent history.
+pub(crate) const RECENT: &str = "14d";
 
 /// Finds skills and rules in your conversations with coding agents, and stages them, with evidence,
 /// for you to approve.
@@ -24,10 +27,15 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Connect your agents, so that they learn after each session and get what you approve
+    Setup(SetupArgs),
     /// Analyse transcripts, or this project's recent sessions
     Reflect {
         /// Transcripts, folders or databases [default: this project's last 30 days]
         paths: Vec<PathBuf>,
+        /// Only the session that you were last active in
+        #[arg(long)]
+        last: bool,
         #[command(flatten)]
         run: RunArgs,
     },
@@ -41,6 +49,15 @@ pub(crate) enum Command {
         notify: bool,
         #[command(flatten)]
         run: RunArgs,
+    },
+    /// Analyse recent sessions with the model and the daily limit that `setup` was given
+    Learn {
+        /// Only sessions active since a date (2026-03-01) or within a span (30d)
+        #[arg(long, value_name = "TIME", default_value = RECENT)]
+        since: String,
+        /// Wait for the sessions that hooks have noted; the hooks start this
+        #[arg(long, hide = true)]
+        watch: bool,
     },
     /// Go through the proposals on a terminal screen
     Review,
@@ -156,6 +173,14 @@ pub(crate) enum Command {
     /// Manage the OpenSpec skills
     #[command(subcommand)]
     Openspec(OpenspecCommand),
+    /// Answer one hook event of an agent, read from standard input; always exits with 0
+    Hook {
+        /// The agent
+        #[arg(value_parser = host())]
+        host: Host,
+        /// The event, for an agent that does not name it
+        event: Option<String>,
+    },
     /// Print a completion script
     Completions {
         /// The shell
@@ -238,6 +263,56 @@ pub(crate) enum ProviderArg {
     Openai,
     Anthropic,
     Command,
+    Claude,
+    Codex,
+}
+
+impl From<ProviderArg> for ProviderKind {
+    fn from(provider: ProviderArg) -> Self {
+        match provider {
+            ProviderArg::Openai => Self::OpenAi,
+            ProviderArg::Anthropic => Self::Anthropic,
+            ProviderArg::Command => Self::Command,
+            ProviderArg::Claude => Self::Claude,
+            ProviderArg::Codex => Self::Codex,
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SetupArgs {
+    /// The agents [default: all on this machine]
+    #[arg(long, value_name = "HOST", value_delimiter = ',', value_parser = host_or_all())]
+    pub to: Vec<String>,
+    /// Ask nothing. By itself this agrees to no spending
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Take back what `setup` did; your lessons and proposals stay
+    #[arg(long, conflicts_with_all = ["provider", "model", "base_url", "command", "daily_tokens"])]
+    pub remove: bool,
+    /// Allow a model for learning after sessions: `own` is each agent's own, and `none` is offline
+    #[arg(long, help_heading = "Model", value_parser = provider_or(["own", "none"]))]
+    pub provider: Option<String>,
+    /// The model's name
+    #[arg(long, value_name = "NAME", requires = "provider", help_heading = "Model")]
+    pub model: Option<String>,
+    /// The server, in place of the vendor's
+    #[arg(long, value_name = "URL", requires = "provider", help_heading = "Model")]
+    pub base_url: Option<String>,
+    /// A program that reads the prompt on stdin and prints the reply
+    #[arg(long, value_name = "LINE", requires = "provider", help_heading = "Model")]
+    pub command: Option<String>,
+    /// The most tokens to spend in a day [default: 200000]
+    #[arg(long, value_name = "TOKENS", help_heading = "Model")]
+    pub daily_tokens: Option<u64>,
+}
+
+fn provider_or(more: [&'static str; 2]) -> PossibleValuesParser {
+    let providers = ProviderArg::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+    PossibleValuesParser::new(providers.chain(more.map(Into::into)))
 }
 
 #[derive(Debug, Args)]

@@ -20,6 +20,16 @@ use crate::terminal::Terminal;
 
 /// Runs the command and gives its exit code. `arguments` are those after the program's name.
 pub fn run(arguments: Vec<OsString>, surroundings: Surroundings) -> u8 {
+    // An agent takes the status of bad usage for a refusal, so no parser gets to object to a hook.
+    let asks_for_help = arguments.iter().any(|word| word == "--help" || word == "-h");
+    let mut words =
+        arguments.iter().map(|word| word.to_string_lossy()).filter(|word| word != "--json");
+    if words.next().is_some_and(|word| word == "hook") && !asks_for_help {
+        if let Some(host) = words.next().and_then(|name| name.parse().ok()) {
+            commands::hook(host, words.next().as_deref(), &surroundings);
+        }
+        return 0;
+    }
     let cli = match args::Cli::try_parse_from(
         [OsString::from("hermes-reflect")].into_iter().chain(arguments),
     ) {

@@ -38,6 +38,7 @@ fn main() -> ExitCode {
     let surroundings = Surroundings {
         variables: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
         directory: std::env::current_dir().unwrap_or_default(),
+        program: std::env::current_exe().into_iter().map(|path| text(path.into())).collect(),
         ..Surroundings::default()
     };
     // Without the handler a signal kills the process, which the next run recovers from.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use hermes_core::text::{is_hidden, printable};
-use hermes_reflect::Progress;
+use hermes_reflect::{CancellationToken, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -80,6 +80,28 @@ impl Terminal {
             .then(ratatui::crossterm::terminal::size)
             .and_then(Result::ok);
         size.map_or(100, |(columns, _)| usize::from(columns).clamp(40, 140))
+    }
+
+    /// Says something on the way to a question, where JSON does not mix with it.
+    pub fn explain(&self, text: &Text) -> io::Result<()> {
+        if self.json { writeln!(io::stderr(), "{text}") } else { self.print(text) }
+    }
+
+    /// The person's answer in lower case; `None` if there is nobody to give one.
+    pub fn ask(
+        &self,
+        question: &str,
+        cancel: &CancellationToken,
+    ) -> Result<Option<String>, Failure> {
+        write!(io::stderr(), "{question} ")?;
+        let (sender, answers) = std::sync::mpsc::channel();
+        std::thread::spawn(move || sender.send(io::stdin().lines().next()));
+        while !cancel.is_cancelled() {
+            if let Ok(answer) = answers.recv_timeout(Duration::from_millis(50)) {
+                return Ok(answer.transpose()?.map(|line| line.trim().to_lowercase()));
+            }
+        }
+        Err(Failure::interrupted())
     }
 
     pub fn warn(&self, message: &str) {

@@ -75,5 +75,6 @@ fn reply(answer: &Value) -> Option<Reply> {
             "cache_read_input_tokens",
         ]),
         output_tokens: total(&["output_tokens"]),
+        microdollars: None,
     })
 }

@@ -115,5 +115,6 @@ fn reply(answer: &Value) -> Option<Reply> {
         finish,
         input_tokens: count("prompt_tokens"),
         output_tokens: count("completion_tokens"),
+        microdollars: crate::provider::microdollars(&answer["usage"]["cost"]),
     })
 }

@@ -54,6 +54,12 @@ pub struct Reply {
     pub input_tokens: Option<u64>,
     /// Tokens written, reasoning included, if the provider says.
     pub output_tokens: Option<u64>,
+    /// What it cost, in millionths of a US dollar, if the provider says.
+    pub microdollars: Option<u64>,
+}
+
+pub(crate) fn microdollars(dollars: &serde_json::Value) -> Option<u64> {
+    dollars.as_f64().map(|dollars| (dollars * 1e6).round() as u64)
 }
 
 impl Reply {

@@ -62,7 +62,15 @@ impl Engine {
     /// Analyses the request's paths or, with none, the last 30 days of the working directory's
     /// project, and stages what it finds.
     pub fn reflect(&self, request: &Request) -> Result<Report, Error> {
-        pipeline::run(self, request, Purpose::Reflect)
+        if !request.last {
+            return pipeline::run(self, request, Purpose::Reflect);
+        }
+        let here = request.paths.is_empty().then(|| self.settings.directory.clone());
+        let project = request.project.clone().or(here);
+        let seen = pipeline::run(self, &Request { project, ..request.clone() }, Purpose::Observe)?;
+        let Some((_, host, id)) = seen.latest else { return Ok(seen) };
+        let request = Request { hosts: vec![host], session: Some(id), ..request.clone() };
+        pipeline::run(self, &request, Purpose::Reflect)
     }
 
     /// Analyses every idle session of every host found, and stages what it finds.
@@ -180,6 +188,20 @@ impl Engine {
 
     fn decide(&self, event: Event) -> Result<Decision, Error> {
         self.with_queue(|_, queue| queue.decide(event))
+    }
+
+    /// This engine with other settings for the model.
+    pub(crate) fn with_model(&self, model: crate::ModelSettings) -> Self {
+        let (host_provider, host_driver) = (self.host_provider.clone(), self.host_driver.clone());
+        Self {
+            host_provider,
+            host_driver,
+            ..Self::new(Settings { model, ..self.settings.clone() })
+        }
+    }
+
+    pub(crate) fn has_lent_model(&self) -> bool {
+        self.host_provider.is_some()
     }
 
     pub(crate) fn has_model(&self) -> bool {

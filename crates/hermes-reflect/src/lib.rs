@@ -22,12 +22,15 @@
 //! serve our own files and prompts.
 
 mod config;
+mod consent;
 mod engine;
 mod error;
 mod exclusion;
 mod history;
 mod impact;
+mod learning;
 mod model;
+mod news;
 mod pipeline;
 mod project;
 mod report;
@@ -59,13 +62,19 @@ pub use crate::model::{ModelSettings, ProviderKind};
 pub use crate::report::{Dropped, Report, RoundCounts, Skipped, Spending};
 pub use crate::request::{Progress, Request};
 pub use crate::settings::Settings;
-pub use crate::status::{Learned, Overview, SessionLessons};
+pub use crate::status::{Learned, Overview, SessionLessons, Usage};
 
 /// What the command and the plugins need besides. It is no part of the stable interface.
 #[doc(hidden)]
 pub mod internal {
     pub use hermes_core::hosts::HostFolders;
-    pub use hermes_staging::OsDisk;
+    pub use hermes_staging::{Lock, OsDisk, read_note};
+
+    pub use crate::consent::{Allowed, Applied, Consent, DAILY_TOKENS, Setup};
+    pub use crate::learning::{
+        Due, QUIET, Reason, has_allowed_model, learn, needs_agent, run as learn_from,
+    };
+    pub use crate::news::{News, last_failure, swap_mark, take_news};
 
     pub use crate::config::{Config, choose_hosts};
     pub use crate::history::survey::{HostSurvey, survey};
@@ -96,6 +105,24 @@ pub mod internal {
         Ok(hermes_staging::write_file(path, bytes)?)
     }
 
+    /// Removes a file, if it is there.
+    pub fn remove_file(path: &std::path::Path) -> Result<(), crate::Error> {
+        Ok(hermes_staging::remove_file(path)?)
+    }
+
+    /// Changes a small JSON file that hooks share.
+    pub fn update_note<T: serde::Serialize + serde::de::DeserializeOwned + Default, R>(
+        path: &std::path::Path,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R, crate::Error> {
+        Ok(hermes_staging::update_note(path, change)?)
+    }
+
+    /// What `setup` had recorded when the settings were read.
+    pub fn setup(settings: &crate::Settings) -> &Setup {
+        &settings.setup
+    }
+
     /// The hosts' folders.
     pub fn host_folders(settings: &crate::Settings) -> &HostFolders {
         &settings.folders
@@ -116,14 +143,8 @@ pub mod internal {
         Ok(hermes_staging::Store::check(&settings.home)?)
     }
 
-    /// Why the latest run with a model failed, if it did. Nothing is changed.
-    pub fn last_failure(settings: &crate::Settings) -> Option<String> {
-        let runs = hermes_staging::Store::peek(&settings.home).and_then(|store| store.runs(20));
-        runs.ok()?.into_iter().find(|run| run.model.is_some() && run.calls > 0)?.failure
-    }
-
     /// Creates the home, private to the person, if it is not there.
     pub fn create_home(settings: &crate::Settings) -> Result<(), crate::Error> {
-        Ok(hermes_staging::Store::open(&settings.home).map(drop)?)
+        Ok(hermes_staging::create_private_dir(&settings.home)?)
     }
 }

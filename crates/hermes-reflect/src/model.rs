@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hermes_llm::{
-    Anthropic, CommandProvider, Endpoint, OpenAi, Prompt, Provider, ProviderError, Reply,
+    Anthropic, ClaudeLogin, CodexLogin, CommandProvider, Endpoint, Login, OpenAi, Prompt, Provider,
+    ProviderError, Reply,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
@@ -22,7 +23,7 @@ const LOCAL_WINDOW: u64 = 8192;
 const REPLY_TOKENS: u64 = 16_384;
 
 /// How a model is reached.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ProviderKind {
@@ -32,10 +33,27 @@ pub enum ProviderKind {
     Anthropic,
     /// A program that reads the prompt on its standard input and prints the reply.
     Command,
+    /// The `claude` program, with the person's login.
+    Claude,
+    /// The `codex` program, with the person's login.
+    Codex,
+}
+
+impl ProviderKind {
+    /// Its name in flags and in `config.toml`.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::OpenAi => "openai",
+            Self::Anthropic => "anthropic",
+            Self::Command => "command",
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
+    }
 }
 
 /// The `[model]` table of `config.toml`. The default names no model.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ModelSettings {
@@ -69,7 +87,7 @@ impl ModelSettings {
             || self.command.is_some()
     }
 
-    fn kind(&self) -> ProviderKind {
+    pub(crate) fn kind(&self) -> ProviderKind {
         self.provider.unwrap_or(match (&self.command, &self.name, &self.base_url) {
             (Some(_), ..) => ProviderKind::Command,
             (_, Some(name), None) if name.starts_with("claude") => ProviderKind::Anthropic,
@@ -128,12 +146,23 @@ impl ModelSettings {
         Arc::new(TimeLimited { lent, limit: self.timeout() })
     }
 
-    /// Why the named command cannot be started, if that is plain without starting it.
-    pub(crate) fn missing_command(&self, variables: &BTreeMap<String, String>) -> Option<String> {
-        let line = self.command_line().filter(|_| self.kind() == ProviderKind::Command)?;
+    fn login(&self, variables: &BTreeMap<String, String>) -> Login {
         let search = variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-        let command = CommandProvider::new(line, self.timeout()).ok()?;
-        command.locate(search.map_or("", |(_, folders)| folders)).err().map(|e| e.to_string())
+        let search_path = search.map(|(_, folders)| folders.clone()).unwrap_or_default();
+        Login { search_path, model: self.name.clone(), timeout: self.timeout() }
+    }
+
+    /// Why the model's program cannot be started, if that is plain without starting it.
+    pub(crate) fn missing_command(&self, variables: &BTreeMap<String, String>) -> Option<String> {
+        let login = self.login(variables);
+        let found = match self.kind() {
+            ProviderKind::OpenAi | ProviderKind::Anthropic => return None,
+            ProviderKind::Claude | ProviderKind::Codex => login.locate(self.kind().name()),
+            ProviderKind::Command => CommandProvider::new(self.command_line()?, login.timeout)
+                .ok()?
+                .locate(&login.search_path),
+        };
+        found.err().map(|error| error.to_string())
     }
 
     pub(crate) fn provider(
@@ -174,6 +203,8 @@ impl ModelSettings {
                     endpoint.base_url.or(variables.get("ANTHROPIC_BASE_URL").cloned());
                 Arc::new(Anthropic::new(endpoint).map_err(unusable)?)
             }
+            ProviderKind::Claude => Arc::new(ClaudeLogin(self.login(variables))),
+            ProviderKind::Codex => Arc::new(CodexLogin::new(self.login(variables))),
             ProviderKind::Command => {
                 let unnamed =
                     || Error::usage("no command is named", "Add `--command 'PROGRAM ARGUMENTS'`.");

@@ -46,6 +46,9 @@ pub struct Report {
     /// In a dry run, an estimate of the tokens of those requests and their replies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub estimated_tokens: Option<u64>,
+    /// The chosen session that the person was last active in.
+    #[serde(skip)]
+    pub(crate) latest: Option<(Option<i64>, hermes_core::Host, String)>,
 }
 
 /// Counts of rounds.
@@ -74,6 +77,8 @@ pub struct Spending {
     pub output_tokens: u64,
     /// Whether a provider gave no usage, so that the counts are partly estimates.
     pub estimated: bool,
+    /// What it cost, in millionths of a US dollar, if the provider says.
+    pub microdollars: Option<u64>,
 }
 
 /// Something that did not pass.

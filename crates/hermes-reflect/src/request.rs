@@ -23,6 +23,8 @@ pub struct Request {
     pub project: Option<PathBuf>,
     /// Only the session with this id.
     pub session: Option<String>,
+    /// For `reflect`, only the session that the person was last active in.
+    pub last: bool,
     /// The working directory of a `session` whose host did not record one.
     pub session_directory: Option<PathBuf>,
     /// Only sessions that were active at or after this time.
@@ -41,6 +43,10 @@ pub struct Request {
     pub progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     /// Leave out Hermes Agent's other profiles, which may be meant for other providers.
     pub(crate) own_profile: bool,
+    /// The sessions have ended, so a last round will get no reply.
+    pub(crate) is_over: bool,
+    /// The most that runs of this kind may spend in a day.
+    pub(crate) daily_tokens: Option<u64>,
 }
 
 impl Request {

@@ -9,14 +9,14 @@ use hermes_core::hosts::{HostFolders, agent};
 use hermes_staging::{Lock, OsDisk, Store};
 use jiff::Timestamp;
 
-use crate::{Engine, Error, Report, Request};
+use crate::{Engine, Error, Report, Request, Settings};
 
 pub(crate) const HOUR: Millis = 3_600_000;
 pub(crate) const DAY: Millis = 24 * HOUR;
 const WEEK: Millis = 7 * DAY;
 
-/// A plugin with a model that has not asked for this long is taken to be gone.
-const MODEL_REMEMBERED: Millis = 4 * WEEK;
+/// A plugin that has not asked for this long is taken to be gone.
+const PLUGIN_REMEMBERED: Millis = 4 * WEEK;
 
 /// What has a week of its own: an agent, or one of its profiles.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -36,6 +36,11 @@ impl Schedule {
         format!("batch due {}", self.0)
     }
 
+    /// When a plugin last asked whether the batch is due.
+    fn asked_key(&self) -> String {
+        format!("batch asked {}", self.0)
+    }
+
     /// When a weekly batch with a model was last asked for.
     fn model_key(&self) -> String {
         format!("batch with a model asked {}", self.0)
@@ -52,10 +57,12 @@ impl Engine {
         let schedule = Schedule::of(host, &self.settings.folders.of(host).data);
         let (store, now) =
             (Store::open(&self.settings.home)?, self.settings.now().as_millisecond());
-        if self.has_model()
-            && store.time(&schedule.model_key())?.is_none_or(|asked| now - asked > DAY)
+        for key in
+            [schedule.asked_key()].into_iter().chain(self.has_model().then(|| schedule.model_key()))
         {
-            store.set_time(&schedule.model_key(), now)?;
+            if store.time(&key)?.is_none_or(|asked| now - asked > DAY) {
+                store.set_time(&key, now)?;
+            }
         }
         match store.time(&schedule.due_key())? {
             Some(due) if due <= now + WEEK + DAY => Ok(due <= now),
@@ -115,7 +122,7 @@ impl Engine {
                 let awaits_model = report.model.name.is_none()
                     && store
                         .time(&schedule.model_key())?
-                        .is_some_and(|asked| now - asked < MODEL_REMEMBERED);
+                        .is_some_and(|asked| now - asked < PLUGIN_REMEMBERED);
                 if !awaits_model {
                     store.set_time(&schedule.due_key(), now + WEEK)?;
                 }
@@ -135,12 +142,17 @@ fn schedules(hosts: &[Host], folders: &HostFolders, own_profile: bool) -> BTreeS
     hosts.iter().flat_map(of).collect()
 }
 
-/// When the next weekly batch is due: the earliest among the hosts.
+/// When the next weekly batch is due, among the hosts that have a plugin to run it.
 pub(crate) fn next_batch(
     store: &Store,
-    folders: &HostFolders,
+    settings: &Settings,
 ) -> Result<Option<Timestamp>, hermes_staging::Error> {
-    let all = schedules(Host::ALL, folders, false);
-    let times: Result<Vec<_>, _> = all.iter().map(|each| store.time(&each.due_key())).collect();
-    Ok(times?.into_iter().flatten().min().and_then(|due| Timestamp::from_millisecond(due).ok()))
+    let (now, mut times) = (settings.now().as_millisecond(), Vec::new());
+    for schedule in schedules(Host::ALL, &settings.folders, false) {
+        let asked = store.time(&schedule.asked_key())?.max(store.time(&schedule.model_key())?);
+        if asked.is_some_and(|asked| now - asked < PLUGIN_REMEMBERED) {
+            times.extend(store.time(&schedule.due_key())?);
+        }
+    }
+    Ok(times.into_iter().min().and_then(|due| Timestamp::from_millisecond(due).ok()))
 }

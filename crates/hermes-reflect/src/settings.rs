@@ -6,10 +6,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use hermes_core::hosts::{Environment, HostFolders};
-use hermes_staging::{Context, Limits, OsDisk};
+use hermes_staging::{Context, DefaultHosts, Limits, OsDisk};
 use jiff::Timestamp;
 
 use crate::config::{Config, invalid};
+use crate::consent::Setup;
 use crate::exclusion::Exclusion;
 use crate::{Error, ModelSettings};
 
@@ -25,6 +26,7 @@ pub struct Settings {
     pub fixed_time: Option<Timestamp>,
     pub(crate) config_file: PathBuf,
     pub(crate) config: Config,
+    pub(crate) setup: Setup,
     pub(crate) exclusions: Vec<Exclusion>,
     pub(crate) folders: HostFolders,
     pub(crate) directory: PathBuf,
@@ -76,14 +78,21 @@ impl Settings {
                 )
             })
         });
-        let config = Config::load(&config_file)?;
+        let mut config = Config::load(&config_file)?;
+        let home = own_home.unwrap_or_else(|| data.join("hermes-reflect"));
+        // What cannot be read agrees to nothing, and `doctor` says why.
+        let setup = Setup::load(&home).unwrap_or_default();
+        if config.install.agents == DefaultHosts::Evidence && !setup.agents.is_empty() {
+            config.install.agents = DefaultHosts::Connected(setup.agents.keys().copied().collect());
+        }
         let exclusion = |written: &String| {
             Exclusion::new(written, &folders.user, &variables)
                 .map_err(|cause| invalid(&config_file, &cause))
         };
         Ok(Self {
             exclusions: config.batch.exclude.iter().map(exclusion).collect::<Result<_, _>>()?,
-            home: own_home.unwrap_or_else(|| data.join("hermes-reflect")),
+            home,
+            setup,
             model: config.model.clone(),
             fixed_time: now.transpose()?,
             config_file,

@@ -13,6 +13,7 @@ use serde::Serialize;
 use crate::{Engine, Error, schedule};
 
 const RECENT_RUNS: u32 = 10;
+const RECENT_DAYS: usize = 14;
 
 /// The state of a home.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -34,11 +35,45 @@ pub struct Overview {
     pub nominations: usize,
     /// The latest runs, newest first.
     pub runs: Vec<Run>,
+    /// What models were asked on each of the latest days that they were, newest first.
+    pub usage_by_day: Vec<Usage>,
+    /// What they were asked in all.
+    pub usage: Usage,
+    /// The daily limit of runs that start by themselves; `None` if those use no model.
+    pub daily_tokens: Option<u64>,
+    /// How much of it is spent today.
+    pub daily_tokens_spent: u64,
     /// The sessions that lessons came from, latest first.
     pub sessions: Vec<SessionLessons>,
-    /// When the next weekly batch is due; `None` if it is off or has never been asked for.
+    /// When the next weekly batch is due; `None` if it is off, or no plugin is there to run it.
     #[schemars(with = "Option<String>")]
     pub next_batch: Option<Timestamp>,
+}
+
+/// What models were asked.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The day in UTC, as `2026-03-01`; `None` for the sum of all.
+    pub day: Option<String>,
+    /// Tokens sent.
+    pub input_tokens: u64,
+    /// Tokens received.
+    pub output_tokens: u64,
+    /// Whether the counts are partly estimates.
+    pub estimated: bool,
+    /// The costs that providers reported, in millionths of a US dollar.
+    pub microdollars: Option<u64>,
+}
+
+impl Usage {
+    fn add(&mut self, run: &Run) {
+        self.input_tokens = self.input_tokens.saturating_add(run.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(run.output_tokens);
+        self.estimated |= run.estimated;
+        self.microdollars =
+            self.microdollars.into_iter().chain(run.microdollars).reduce(u64::saturating_add);
+    }
 }
 
 /// What was learned from one session.
@@ -97,7 +132,22 @@ impl Engine {
             }
             let mut sessions: Vec<_> = sessions.into_iter().collect();
             sessions.sort_by_key(|(_, (time, ..))| std::cmp::Reverse(*time));
+            let (mut usage, mut days) = (Usage::default(), BTreeMap::new());
+            for run in store.paid_runs()? {
+                let day = Some(run.time.strftime("%Y-%m-%d").to_string());
+                days.entry(day.clone()).or_insert(Usage { day, ..Usage::default() }).add(&run);
+                usage.add(&run);
+            }
             Ok(Overview {
+                usage_by_day: days.into_values().rev().take(RECENT_DAYS).collect(),
+                usage,
+                daily_tokens: self
+                    .settings
+                    .setup
+                    .consent
+                    .as_ref()
+                    .map(|consent| consent.daily_tokens),
+                daily_tokens_spent: crate::pipeline::spent_today(store, self.settings.now())?,
                 pending: queue.count(Status::Pending),
                 stale: queue.count_stale(),
                 waiting: queue.count(Status::Waiting),
@@ -115,7 +165,7 @@ impl Engine {
                         lessons,
                     })
                     .collect(),
-                next_batch: schedule::next_batch(store, &self.settings.folders)?
+                next_batch: schedule::next_batch(store, &self.settings)?
                     .filter(|_| self.settings.config.batch.weekly),
             })
         })

@@ -40,7 +40,8 @@ impl Lock {
     }
 }
 
-pub(crate) fn create_private_dir(path: &Path) -> Result<(), Error> {
+/// Makes a folder that only its owner can enter.
+pub fn create_private_dir(path: &Path) -> Result<(), Error> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -159,7 +160,8 @@ pub(crate) fn write_copy(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         .map_err(Error::io("write", path))
 }
 
-pub(crate) fn remove(path: &Path) -> Result<(), Error> {
+/// Removes a file, if it is there.
+pub fn remove(path: &Path) -> Result<(), Error> {
     let _ = fs::remove_file(scratch_path(path));
     match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("remove", path)(error)),

@@ -11,13 +11,15 @@ mod files;
 mod install;
 #[cfg(test)]
 mod model_test;
+mod notes;
 mod queue;
 mod store;
 
 pub use access::Queue;
 pub use error::Error;
-pub use files::{Lock, OsDisk, write as write_file};
+pub use files::{Lock, OsDisk, create_private_dir, remove as remove_file, write as write_file};
 pub use install::project::{can_be_project, checkout_of, main_checkout, same_project};
+pub use notes::{read_note, update_note};
 pub use queue::admit::{Admission, Batch, Candidate, Findings};
 pub use queue::approve::Approval;
 pub use queue::author::NewLesson;

@@ -21,6 +21,8 @@ export interface Calls {
   "retire_all": { arguments: Nothing; result: Decision };
   "undo": { arguments: UndoArguments; result: Decision };
   "chat.notify": { arguments: Notification; result: boolean };
+  "chat.hook": { arguments: PluginEvent; result: Answer };
+  "chat.learn": { arguments: OfHost; result: Learned2 };
   "opencode.setup": { arguments: Nothing; result: Setup };
   "opencode.model": { arguments: Nothing; result: ModelChoice | null };
   "opencode.think": { arguments: ToolCall; result: string };
@@ -120,6 +122,18 @@ export interface Notification {
   text: string;
 }
 
+export interface PluginEvent {
+  host: Host;
+  /** The host's name for it. */
+  name: string;
+  /** In the form that Claude Code has. */
+  fields: unknown;
+}
+
+export interface OfHost {
+  host: Host;
+}
+
 export interface ToolCall {
   session?: string | null;
   /** As the model wrote it. 1.x does not validate it. */
@@ -135,6 +149,32 @@ export interface ReviewCommand {
   typed?: string;
   /** False if a model may have sent it. */
   may_decide?: boolean;
+}
+
+/** What we have to say to an event. It never allows or rewrites anything, since that would skip the agent's own question to the person. */
+export interface Answer {
+  /** Why what was about to happen must not. */
+  refusal: string | null;
+  /** A text for the model alone. */
+  for_model: string | null;
+  /** A text for the person alone. */
+  for_person: string | null;
+}
+
+/** What a plugin's turn at learning came to. */
+export interface Learned2 {
+  /** What to tell the person. */
+  notice: Notice | null;
+  /** In how many milliseconds to ask again. */
+  again_in: number | null;
+}
+
+/** Something to tell the person outside a turn. */
+export interface Notice {
+  text: string;
+  failed: boolean;
+  /** Whether it calls for a desktop notification too. */
+  desktop: boolean;
 }
 
 export interface Setup {
@@ -162,12 +202,4 @@ export interface ModelChoice {
   providerID: string;
   modelID: string;
   variant?: string;
-}
-
-/** Something to tell the person outside a turn. */
-export interface Notice {
-  text: string;
-  failed: boolean;
-  /** Whether it calls for a desktop notification too. */
-  desktop: boolean;
 }

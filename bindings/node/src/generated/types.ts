@@ -10,6 +10,8 @@ export interface Reply {
   input_tokens?: number | null;
   /** Tokens written, reasoning included, if the provider says. */
   output_tokens?: number | null;
+  /** What it cost, in millionths of a US dollar, if the provider says. */
+  microdollars?: number | null;
 }
 
 /** Why a model stopped writing. */
@@ -75,6 +77,8 @@ export interface Spending {
   output_tokens: number;
   /** Whether a provider gave no usage, so that the counts are partly estimates. */
   estimated: boolean;
+  /** What it cost, in millionths of a US dollar, if the provider says. */
+  microdollars: number | null;
 }
 
 /** Something that did not pass. */
@@ -333,9 +337,17 @@ export interface Overview {
   nominations: number;
   /** The latest runs, newest first. */
   runs: Run[];
+  /** What models were asked on each of the latest days that they were, newest first. */
+  usage_by_day: Usage[];
+  /** What they were asked in all. */
+  usage: Usage;
+  /** The daily limit of runs that start by themselves; null if those use no model. */
+  daily_tokens: number | null;
+  /** How much of it is spent today. */
+  daily_tokens_spent: number;
   /** The sessions that lessons came from, latest first. */
   sessions: SessionLessons[];
-  /** When the next weekly batch is due; null if it is off or has never been asked for. */
+  /** When the next weekly batch is due; null if it is off, or no plugin is there to run it. */
   next_batch: string | null;
 }
 
@@ -343,7 +355,7 @@ export interface Overview {
 export interface Run {
   /** When it started. */
   time: string;
-  /** `reflect` or `batch`. */
+  /** `reflect`, `batch`, or `learn` for a run within the daily limit. */
   command: string;
   /** The model; null for an offline run. */
   model: string | null;
@@ -357,10 +369,26 @@ export interface Run {
   output_tokens: number;
   /** Whether any of the token counts is an estimate. */
   estimated: boolean;
+  /** What it cost, in millionths of a US dollar, if the provider says. */
+  microdollars: number | null;
   /** New proposals. */
   proposals: number;
   /** Why the first of its failed requests failed. */
   failure: string | null;
+}
+
+/** What models were asked. */
+export interface Usage {
+  /** The day in UTC, as `2026-03-01`; null for the sum of all. */
+  day: string | null;
+  /** Tokens sent. */
+  input_tokens: number;
+  /** Tokens received. */
+  output_tokens: number;
+  /** Whether the counts are partly estimates. */
+  estimated: boolean;
+  /** The costs that providers reported, in millionths of a US dollar. */
+  microdollars: number | null;
 }
 
 /** What was learned from one session. */

@@ -1,7 +1,7 @@
 // What the plugin does, whichever OpenCode it runs in.
 
 import { describe } from "../error.js";
-import type { ModelChoice, Notice, Setup, ToolSpec } from "../generated/calls.js";
+import type { Answer, ModelChoice, Notice, Setup, ToolSpec } from "../generated/calls.js";
 import { type Arguments, call, callSync, type HostModel, type Result, type Verb } from "../native.js";
 
 /** Set in the model's shell, where an OpenCode that the model starts inherits it. */
@@ -38,10 +38,10 @@ export class Reflector {
   readonly #shutdown = new AbortController();
   readonly #work = new Set<Promise<unknown>>();
   readonly #reflecting = new Set<string>();
+  readonly #attended = new Set<string>();
   #setup: Setup | undefined;
   #lastWeeklyCheck: number | undefined;
-  /** Whether the person has been pointed to the queue, or has been to it. One reminder is enough. */
-  #knowsQueue = false;
+  #nextLearning: NodeJS.Timeout | undefined;
 
   constructor(host: Host) {
     this.#host = host;
@@ -74,7 +74,6 @@ export class Reflector {
 
   /** Starts reflecting and says so, or gives the result where it must not run in the background. */
   async reflect(asker: string, signal?: AbortSignal): Promise<string> {
-    this.#knowsQueue = true;
     try {
       const texts = this.#requireSetup();
       const session = await this.#host.root(asker);
@@ -94,7 +93,6 @@ export class Reflector {
 
   /** Runs `/skill-refresh`. Only text that the person typed may come here. */
   async review(typed: string): Promise<string> {
-    this.#knowsQueue = true;
     const mayDecide = !process.env[MODEL_SHELL_VARIABLE];
     return this.#call("opencode.review", { typed, may_decide: mayDecide }).catch(describe);
   }
@@ -106,6 +104,7 @@ export class Reflector {
 
   /** After a turn the person is present and their model is known: the time for the weekly batch. */
   turnEnded(session: string): void {
+    void this.#track(this.#noteIdle(session)).catch(() => undefined);
     const last = this.#lastWeeklyCheck;
     if (last !== undefined && Date.now() - last < WEEKLY_CHECK_INTERVAL_MS) return;
     this.#lastWeeklyCheck = Date.now();
@@ -115,10 +114,44 @@ export class Reflector {
     setTimeout(check, WEEKLY_CHECK_DELAY_MS).unref();
   }
 
+  /** Says what is new, once a terminal is there to show it. */
+  greet(): void {
+    const tell = async (): Promise<void> => {
+      const news = await this.#call("opencode.waiting", {});
+      if (news) await this.#announce(news);
+    };
+    setTimeout(() => void tell().catch(() => undefined), WEEKLY_CHECK_DELAY_MS).unref();
+  }
+
   async dispose(): Promise<void> {
+    for (const session of this.#attended) void this.#tell("dispose", session).catch(() => undefined);
     this.#shutdown.abort();
     const patience = new Promise((resolve) => setTimeout(resolve, SHUTDOWN_PATIENCE_MS).unref());
     await Promise.race([Promise.allSettled(this.#work), patience]);
+  }
+
+  #tell(name: string, session: string): Promise<Answer> {
+    return this.#call("chat.hook", { host: "opencode", name, fields: { session_id: session } });
+  }
+
+  async #noteIdle(session: string): Promise<void> {
+    if (!this.#host.outlivesTurn() || (await this.#host.root(session)) !== session) return;
+    this.#attended.add(session);
+    await this.#tell("session.idle", session);
+    await this.#learn(session);
+  }
+
+  /** Learns from the sessions that are due and need the host's model, and comes back for the next. */
+  async #learn(session: string): Promise<void> {
+    clearTimeout(this.#nextLearning);
+    const { notice, again_in } = await this.#callWithModel("chat.learn", { host: "opencode" }, session);
+    if (notice) await this.#announce(notice);
+    if (again_in === null || this.#shutdown.signal.aborted) return;
+    clearTimeout(this.#nextLearning);
+    this.#nextLearning = setTimeout(
+      () => void this.#track(this.#learn(session)).catch(() => undefined),
+      again_in,
+    ).unref();
   }
 
   async #analyse(session: string, signal?: AbortSignal): Promise<Notice> {
@@ -140,11 +173,10 @@ export class Reflector {
       if (report) {
         void this.#announce(report, session);
         if (report.desktop) await call("chat.notify", { text: report.text }, surroundings);
-      } else if (!this.#knowsQueue) {
+      } else {
         const waiting = await call("opencode.waiting", {}, surroundings);
         if (waiting) await this.#announce(waiting);
       }
-      this.#knowsQueue = true;
     } catch (error) {
       await this.#announce(failure(error));
     }

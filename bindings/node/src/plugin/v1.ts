@@ -33,6 +33,8 @@ export function hooks({ client, directory }: Api.Input): Api.Hooks {
     },
   };
   const reflector = new Reflector(host);
+  // A server may have no terminal yet, and says its news after the first turn instead.
+  if (!process.argv.slice(2).some((word) => ["run", "serve", "web", "acp"].includes(word))) reflector.greet();
 
   /** The host runs a model turn after every command, so the model is told what to make of it. */
   const withRelay = (text: string): Api.Part[] => {

@@ -14,9 +14,11 @@ const isPrivateServer = process.argv.includes("--stdio");
 let hasTerminal = false;
 
 export async function setup(context: Context): Promise<() => Promise<void>> {
+  let greet: (() => void) | undefined;
   const channel = await context.rpc.register(CHANNEL, {
     async attach() {
       hasTerminal = true;
+      greet?.();
       return {};
     },
   });
@@ -53,6 +55,8 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
     },
   };
   const reflector = new Reflector(host);
+  greet = () => reflector.greet();
+  if (hasTerminal) greet();
 
   await addCommands(context, host, reflector);
   await addTools(context, reflector);

@@ -3,11 +3,14 @@
 import contextvars
 import json
 import os
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
@@ -32,6 +35,8 @@ class Surroundings(NamedTuple):
     host_sqlite: bool = True
     bundled_skills: Path = Path(__file__).with_name("skills")
     stop: threading.Event | None = None
+    program: Sequence[str] = ()
+    is_beside_hermes: bool = False
 
 
 def calling(surroundings: Callable[[], Surroundings], *, warns: bool = False) -> "Call":
@@ -51,6 +56,12 @@ def command(
     arguments: Sequence[str], surroundings: Surroundings, *, reflects_by_default: bool = False
 ) -> int:
     """Runs the ``hermes-reflect`` command and returns its exit code."""
+    # The form that is copied into Hermes Agent's plugin folder cannot be started by itself.
+    is_installed = PathFinder.find_spec("hermes_reflect") is not None
+    surroundings = surroundings._replace(
+        program=[sys.executable, "-P", "-m", "hermes_reflect"] if is_installed else [],
+        is_beside_hermes=find_spec("hermes_cli") is not None,
+    )
     try:
         job = Job.command(arguments, surroundings, reflects_by_default)
         return int(finish(job, surroundings)["value"])

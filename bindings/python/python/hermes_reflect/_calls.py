@@ -97,6 +97,18 @@ class Notification(TypedDict):
     text: str
 
 
+class PluginEvent(TypedDict):
+    host: Host
+    name: str
+    """The host's name for it."""
+    fields: Any
+    """In the form that Claude Code has."""
+
+
+class OfHost(TypedDict):
+    host: Host
+
+
 class Section(TypedDict):
     """Text for the system prompt."""
     id: str
@@ -139,6 +151,7 @@ class TypedCommand(TypedDict):
     sender: NotRequired[Sender | None]
     typed: NotRequired[str]
     """What the person typed after the command's name."""
+    session: NotRequired[str | None]
 
 
 class ToolInput(TypedDict):
@@ -150,6 +163,32 @@ class ToolInput(TypedDict):
 class OpenSpecCall(TypedDict):
     name: str
     arguments: NotRequired[Any]
+
+
+class Answer(TypedDict):
+    """What we have to say to an event. It never allows or rewrites anything, since that would skip the agent's own question to the person."""
+    refusal: str | None
+    """Why what was about to happen must not."""
+    for_model: str | None
+    """A text for the model alone."""
+    for_person: str | None
+    """A text for the person alone."""
+
+
+class Notice(TypedDict):
+    """Something to tell the person outside a turn."""
+    text: str
+    failed: bool
+    desktop: bool
+    """Whether it calls for a desktop notification too."""
+
+
+class Learned2(TypedDict):
+    """What a plugin's turn at learning came to."""
+    notice: Notice | None
+    """What to tell the person."""
+    again_in: int | None
+    """In how many milliseconds to ask again."""
 
 
 class ToolSpec(TypedDict):
@@ -180,14 +219,6 @@ class ReflectPlugin(TypedDict):
     """The help of `hermes reflect`."""
     started: str
     already_running: str
-
-
-class Notice(TypedDict):
-    """Something to tell the person outside a turn."""
-    text: str
-    failed: bool
-    desktop: bool
-    """Whether it calls for a desktop notification too."""
 
 
 class Skill(TypedDict):
@@ -259,6 +290,10 @@ class Call(Protocol):
     def __call__(self, verb: Literal["undo"], /, **arguments: Unpack[UndoArguments]) -> Decision: ...
     @overload
     def __call__(self, verb: Literal["chat.notify"], /, **arguments: Unpack[Notification]) -> bool: ...
+    @overload
+    def __call__(self, verb: Literal["chat.hook"], /, **arguments: Unpack[PluginEvent]) -> Answer: ...
+    @overload
+    def __call__(self, verb: Literal["chat.learn"], /, **arguments: Unpack[OfHost]) -> Learned2: ...
     @overload
     def __call__(self, verb: Literal["hermes.deep_think_plugin"], /, **arguments: Unpack[Nothing]) -> ThinkPlugin | None: ...
     @overload

@@ -43,6 +43,7 @@ __all__ = [
     "Speaker",
     "Spending",
     "Status",
+    "Usage",
     "Verdict",
     "Voice",
 ]
@@ -62,6 +63,8 @@ class Reply(TypedDict):
     """Tokens read, cached ones included, if the provider says."""
     output_tokens: NotRequired[int | None]
     """Tokens written, reasoning included, if the provider says."""
+    microdollars: NotRequired[int | None]
+    """What it cost, in millionths of a US dollar, if the provider says."""
 
 
 class Dropped(TypedDict):
@@ -114,6 +117,8 @@ class Spending(TypedDict):
     """Tokens received."""
     estimated: bool
     """Whether a provider gave no usage, so that the counts are partly estimates."""
+    microdollars: int | None
+    """What it cost, in millionths of a US dollar, if the provider says."""
 
 
 class Report(TypedDict):
@@ -377,7 +382,7 @@ class Run(TypedDict):
     time: str
     """When it started."""
     command: str
-    """`reflect` or `batch`."""
+    """`reflect`, `batch`, or `learn` for a run within the daily limit."""
     model: str | None
     """The model; `None` for an offline run."""
     rounds: int
@@ -390,6 +395,8 @@ class Run(TypedDict):
     """Tokens received."""
     estimated: bool
     """Whether any of the token counts is an estimate."""
+    microdollars: int | None
+    """What it cost, in millionths of a US dollar, if the provider says."""
     proposals: int
     """New proposals."""
     failure: str | None
@@ -420,6 +427,20 @@ class SessionLessons(TypedDict):
     """The installed and undecided lessons that cite it."""
 
 
+class Usage(TypedDict):
+    """What models were asked."""
+    day: str | None
+    """The day in UTC, as `2026-03-01`; `None` for the sum of all."""
+    input_tokens: int
+    """Tokens sent."""
+    output_tokens: int
+    """Tokens received."""
+    estimated: bool
+    """Whether the counts are partly estimates."""
+    microdollars: int | None
+    """The costs that providers reported, in millionths of a US dollar."""
+
+
 class Overview(TypedDict):
     """The state of a home."""
     pending: int
@@ -438,10 +459,18 @@ class Overview(TypedDict):
     """Nominated rounds that wait for a second sighting or for extraction."""
     runs: list[Run]
     """The latest runs, newest first."""
+    usage_by_day: list[Usage]
+    """What models were asked on each of the latest days that they were, newest first."""
+    usage: Usage
+    """What they were asked in all."""
+    daily_tokens: int | None
+    """The daily limit of runs that start by themselves; `None` if those use no model."""
+    daily_tokens_spent: int
+    """How much of it is spent today."""
     sessions: list[SessionLessons]
     """The sessions that lessons came from, latest first."""
     next_batch: str | None
-    """When the next weekly batch is due; `None` if it is off or has never been asked for."""
+    """When the next weekly batch is due; `None` if it is off, or no plugin is there to run it."""
 
 
 LessonState = Literal["installed", "edited", "absent"]

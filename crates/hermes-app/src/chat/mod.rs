@@ -3,17 +3,23 @@
 mod refresh;
 pub(crate) mod tools;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use hermes_core::text::{counted, printable};
-use hermes_reflect::internal::config;
-use hermes_reflect::{Host, Report};
+use hermes_core::conversation::round::HOOK_TAG;
+use hermes_core::text::{counted, headline, printable};
+use hermes_reflect::internal::{News, config, take_news};
+use hermes_reflect::{Host, Lesson, LessonQuery, Report};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::calls::{App, Nothing};
+use crate::hook::session::Session;
 use crate::{Failure, render};
+
+pub(crate) const STARTED: &str =
+    "Reflecting on this session in the background. Anything found will wait in /skill-refresh.";
 
 /// A notice stays short; the command lists everything.
 const SHOWN_TROUBLES: usize = 3;
@@ -58,21 +64,71 @@ pub(crate) fn weekly(app: &App, host: Host) -> Result<Option<Notice>, Failure> {
     }))
 }
 
+/// One line on what is new since the person was last told, if anything is.
+pub(crate) fn news(app: &App) -> Result<Option<Notice>, Failure> {
+    let News { titles, pending, failure } = take_news(app.engine()?)?;
+    let waiting = titles.first().map(|title| {
+        let (count, title) = (counted(pending, "proposal"), headline(title, 70));
+        let which = if pending == 1 { "" } else { ", among them" };
+        format!(
+            "hermes-reflect has {count} for you to review{which}: “{title}” Type /skill-refresh"
+        )
+    });
+    let failed = failure
+        .as_ref()
+        .map(|cause| format!("The last run of hermes-reflect failed: {}", headline(cause, 200)));
+    let text = Vec::from_iter(waiting.into_iter().chain(failed)).join(" · ");
+    let notice =
+        Notice { text: printable(&text).into_owned(), failed: failure.is_some(), desktop: false };
+    Ok((!text.is_empty()).then_some(notice))
+}
+
 pub(crate) fn waiting(app: &App, _: Nothing) -> Result<Option<Notice>, Failure> {
-    let count = app.engine()?.list()?.len();
-    let text = format!(
-        "hermes-reflect has {} for you to review: /skill-refresh",
-        counted(count, "proposal")
-    );
-    Ok((count > 0).then_some(Notice { text, failed: false, desktop: false }))
+    news(app)
+}
+
+/// A typed `/skill-refresh`, in an agent that reads its instructions only when a session starts.
+/// The model hears of what has changed with the next prompt.
+pub(crate) fn review_in(
+    app: &App,
+    host: Host,
+    session: Option<&str>,
+    command: &str,
+) -> Result<String, Failure> {
+    let engine = app.engine()?;
+    let mut here = LessonQuery::default();
+    here.project = Some(app.surroundings.directory.clone());
+    let loaded = || {
+        let lessons =
+            engine.lessons(&here).into_iter().flatten().filter(|own| own.hosts.contains(&host));
+        let describe = |lesson: Lesson| match lesson.files.first().filter(|_| lesson.is_skill) {
+            Some(file) => format!("the skill “{}” in {}", lesson.title, file.display()),
+            None => lesson.text,
+        };
+        BTreeSet::from_iter(lessons.map(describe))
+    };
+    let (before, text) = (loaded(), review(app, command, true)?);
+    let after = loaded();
+    let told = |change| move |lesson| format!("{HOOK_TAG} The user has just {change}: {lesson}");
+    let gone = before.difference(&after).map(told("withdrawn this lesson"));
+    let changes = Vec::from_iter(gone.chain(
+        after.difference(&before).map(told("approved this lesson, which holds from now on")),
+    ));
+    if let Some(session) = session.filter(|_| !changes.is_empty()) {
+        Session::of(engine.settings(), host, session)
+            .update(|notes| notes.for_model.extend(changes))?;
+    }
+    Ok(text)
 }
 
 /// `/skill-refresh`. `may_decide` is true only for a command that a person typed.
 pub(crate) fn review(app: &App, command: &str, may_decide: bool) -> Result<String, Failure> {
-    let text = refresh::run(app.engine()?, command, may_decide).unwrap_or_else(|failure| {
-        let failure = failure.advising(app.surroundings.package);
-        format!("{}. {}", failure.message, failure.hint)
-    });
+    let text = refresh::run(app.engine()?, command, may_decide)
+        .unwrap_or_else(|failure| failure.advising(app.surroundings.package).in_a_line());
+    if may_decide {
+        // They have been to the queue, and need no telling.
+        let _ = take_news(app.engine()?);
+    }
     let notices = app.take_notices().into_iter().map(|notice| format!("\nWarning: {notice}"));
     Ok(printable(&(text + &notices.collect::<String>())).into_owned())
 }
@@ -97,7 +153,7 @@ pub(crate) fn notify(app: &App, given: Notification) -> Result<bool, Failure> {
     Ok(config(app.engine()?.settings()).batch.notify && crate::notify::notify(&given.text).is_ok())
 }
 
-fn outcome(report: &Report) -> String {
+pub(crate) fn outcome(report: &Report) -> String {
     let mut lines = vec![render::summary(report)];
     if !report.staged.is_empty() {
         lines.push("Review with /skill-refresh.".to_owned());

@@ -3,12 +3,8 @@
 //! A proposal's number is its position among all that were ever made. It never changes, so
 //! `keep 3` means what the person read, whatever has happened to the queue since.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
-
-use hermes_reflect::internal::choose_hosts;
-use hermes_reflect::{Approval, Engine, Host, LessonQuery, NewLesson, Proposal, Scope, Status};
+use hermes_reflect::internal::{choose_hosts, swap_mark};
+use hermes_reflect::{Approval, Engine, LessonQuery, NewLesson, Proposal, Status};
 
 use crate::{Failure, render};
 
@@ -20,15 +16,13 @@ const USAGE: &str = "Type /skill-refresh and then: show N, keep N... [--scope pr
 
 const SEPARATORS: [char; 3] = [',', '，', '、'];
 
-/// Whom each proposal was for when this process last showed it, by its file. A batch in the
-/// background can widen that.
-static SHOWN: Mutex<BTreeMap<PathBuf, (Scope, Vec<Host>)>> = Mutex::new(BTreeMap::new());
-
-/// Notes a proposal as shown. True if it was for someone else the time before.
-fn note_shown(proposal: &Proposal) -> bool {
-    let reach = (proposal.scope, proposal.hosts.clone());
-    let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    shown.insert(proposal.path.clone(), reach.clone()).is_some_and(|before| before != reach)
+/// Notes a proposal as shown. True if it was for someone else the time before, as it can be after
+/// a run in the background.
+fn note_shown(engine: &Engine, proposal: &Proposal) -> bool {
+    let hosts = proposal.hosts.iter().map(|host| 1 << (*host as u32 + 2));
+    let reach = hosts.sum::<i64>() + proposal.scope as i64;
+    let before = swap_mark(engine, &format!("shown {}", proposal.id), reach);
+    before.is_ok_and(|before| before.is_some_and(|before| before != reach))
 }
 
 /// The names that open a command's arguments, and the reason after them or after a colon.
@@ -86,7 +80,7 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
         ["help"] => return Ok(USAGE.to_owned()),
         ["show", word] => {
             let proposal = engine.show(&id_of(word)?)?;
-            note_shown(&proposal);
+            note_shown(engine, &proposal);
             return Ok(render::proposal(&proposal, WIDTH).to_string());
         }
         [word] if id_of(word).is_ok() => return run(engine, &format!("show {word}"), false),
@@ -100,7 +94,7 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
             let (ids, approval) = (ids_of(names)?, approval(options)?);
             let chosen = all.iter().filter(|p| ids.contains(&p.id) && p.status.is_staged());
             let changed: Vec<String> = chosen
-                .filter(|proposal| note_shown(proposal))
+                .filter(|proposal| note_shown(engine, proposal))
                 .map(|proposal| render::proposal(proposal, WIDTH).to_string())
                 .collect();
             if !changed.is_empty()
@@ -139,7 +133,7 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
     }
     if words[0] != "undo" && !decision.written.is_empty() {
         text.push_str(
-            "\nA session that is already open may not see the change until it is restarted.",
+            "\nOther sessions that are open may not see the change until they are restarted.",
         );
     }
     Ok(text)
@@ -177,7 +171,7 @@ fn list(engine: &Engine, all: &[Proposal]) -> Result<String, hermes_reflect::Err
         if index == 0 || pending[index - 1].batch != proposal.batch {
             lines.push(format!("Batch {}", proposal.batch));
         }
-        lines.push(entry(proposal, all));
+        lines.push(entry(engine, proposal, all));
     }
     match all.iter().filter(|proposal| proposal.status == Status::Waiting).count() {
         0 => {}
@@ -191,8 +185,8 @@ fn number(proposal: &Proposal, all: &[Proposal]) -> String {
     position.map_or(proposal.id.clone(), |at| (at + 1).to_string())
 }
 
-fn entry(proposal: &Proposal, all: &[Proposal]) -> String {
-    note_shown(proposal);
+fn entry(engine: &Engine, proposal: &Proposal, all: &[Proposal]) -> String {
+    note_shown(engine, proposal);
     let warning = if proposal.warnings.is_empty() { "" } else { " · has a warning" };
     format!(
         "  [{}] {}\n      {}{warning}",
@@ -206,7 +200,7 @@ fn held(engine: &Engine, all: &[Proposal]) -> Result<String, hermes_reflect::Err
     let with_reason = |held: &Proposal| {
         format!(
             "{}\n      held because {}",
-            entry(held, all),
+            entry(engine, held, all),
             held.reason.as_deref().unwrap_or_default()
         )
     };
@@ -227,7 +221,7 @@ fn lessons(engine: &Engine, words: &[&str]) -> Result<String, hermes_reflect::Er
 fn add(engine: &Engine, text: &str) -> Result<String, Failure> {
     let id = engine.add(&NewLesson::new(text))?.id;
     let proposal = engine.show(&id)?;
-    note_shown(&proposal);
+    note_shown(engine, &proposal);
     let number = number(&proposal, &engine.list_all()?);
     Ok(format!(
         "{}\n\nTo install it, type /skill-refresh keep {number}",

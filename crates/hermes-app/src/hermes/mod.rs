@@ -5,6 +5,7 @@ mod sender;
 
 use std::path::{Path, PathBuf};
 
+use hermes_core::hosts::plugin::COMMANDS;
 use hermes_reflect::internal::config;
 use hermes_reflect::{Host, Timestamp};
 use schemars::JsonSchema;
@@ -70,22 +71,15 @@ pub(crate) struct ReflectPlugin {
 }
 
 pub(crate) fn reflect_plugin(app: &App, _: Nothing) -> Result<Option<ReflectPlugin>, Failure> {
+    let [reflect_command, review_command] =
+        COMMANDS.map(|[name, description, args_hint]| Command { name, description, args_hint });
     Ok((!app.surroundings.is_analysis()).then(|| ReflectPlugin {
         reflect_tool: tools::reflect(),
         proposals_tool: tools::proposals(),
-        reflect_command: Command {
-            name: "reflect",
-            description: "Look for lessons in this session, or stage the one that you type",
-            args_hint: "[lesson]",
-        },
-        review_command: Command {
-            name: "skill-refresh",
-            description: "Review the proposed skills and rules",
-            args_hint: "[show|keep|delete|edit|rate|merge|held|add|lessons|retire|undo]",
-        },
+        reflect_command,
+        review_command,
         terminal_help: "Find skills and rules in your conversations, and review them",
-        started: "Reflecting on this session in the background. \
-            Anything found will wait in /skill-refresh.",
+        started: chat::STARTED,
         already_running: "This session is being reflected on already.",
     }))
 }
@@ -144,11 +138,12 @@ pub(crate) struct TypedCommand {
     sender: Option<Sender>,
     /// What the person typed after the command's name.
     typed: String,
+    session: Option<String>,
 }
 
 pub(crate) fn review(app: &App, command: TypedCommand) -> Result<String, Failure> {
     admit(app, command.sender.as_ref())?;
-    chat::review(app, &command.typed, true)
+    chat::review_in(app, Host::Hermes, command.session.as_deref(), &command.typed)
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

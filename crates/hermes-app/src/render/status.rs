@@ -1,7 +1,7 @@
 //! The state of a home.
 
 use hermes_core::text::{counted, one_line};
-use hermes_reflect::Overview;
+use hermes_reflect::{Overview, Usage};
 
 use super::{Text, Tone, date, project_name};
 
@@ -49,6 +49,7 @@ pub fn status(overview: &Overview) -> Text {
             .iter()
             .for_each(|cause| text.push(Tone::Bad, format!("    It failed: {cause}")));
     }
+    usage(overview, &mut text);
     if !overview.sessions.is_empty() {
         text.gap();
         text.push(Tone::Strong, "Learned, by session");
@@ -83,8 +84,43 @@ pub fn status(overview: &Overview) -> Text {
         Tone::Plain,
         match overview.next_batch {
             Some(due) => format!("The next batch is due on {}.", date(Some(due))),
-            None => "No batch is scheduled: none has run yet, or `weekly` is off.".to_owned(),
+            None => {
+                "No weekly batch is scheduled; only the OpenCode and Hermes Agent plugins run one."
+                    .to_owned()
+            }
         },
     );
     text
+}
+
+fn usage(overview: &Overview, text: &mut Text) {
+    let line = |usage: &Usage| {
+        let about = if usage.estimated { "about " } else { "" };
+        let cost =
+            usage.microdollars.map(|cost| format!(", ${:.4} as reported", cost as f64 / 1e6));
+        let day = usage.day.as_deref().unwrap_or("in all");
+        format!(
+            "  {day:10}  {about}{} in, {} out{}",
+            usage.input_tokens,
+            usage.output_tokens,
+            cost.unwrap_or_default()
+        )
+    };
+    if !overview.usage_by_day.is_empty() {
+        text.gap();
+        text.push(Tone::Strong, "Tokens");
+        overview
+            .usage_by_day
+            .iter()
+            .chain([&overview.usage])
+            .for_each(|usage| text.push(Tone::Plain, line(usage)));
+    }
+    if let Some(limit) = overview.daily_tokens {
+        text.gap();
+        let spent = overview.daily_tokens_spent;
+        text.push(
+            Tone::Plain,
+            format!("Learning after sessions has used {spent} of today's {limit} tokens."),
+        );
+    }
 }

@@ -1,11 +1,13 @@
-//! Writes the packages' types from the Rust types, and fails when the files are out of date.
+//! Writes the packages' types and the plugin's files from Rust, and fails when the files are out of date.
 //!
 //! `UPDATE_DOCS=1 cargo test --workspace generated` rewrites them.
 
 use std::path::Path;
 
 use hermes_app::{Signature, signatures};
-use hermes_reflect::{Prompt, Reply};
+use hermes_core::hosts::{Change, Connecting, agent};
+use hermes_reflect::internal::{OsDisk, host_folders};
+use hermes_reflect::{Host, Prompt, Reply, Settings};
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
@@ -77,12 +79,16 @@ fn assert_current(language: &dyn Language, hosts: &[&str], [types_file, calls_fi
         [(types_file, language.types(&public)), (calls_file, language.calls(&private, &calls))];
     for (file, text) in files {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../bindings").join(file);
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(&path, &text).unwrap();
-        }
-        let current = std::fs::read_to_string(path).unwrap_or_default() == text;
-        assert!(current, "bindings/{file} is out of date; run this test with UPDATE_DOCS=1");
+        assert_file(&path, &text);
     }
+}
+
+fn assert_file(path: &Path, text: &str) {
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, text).unwrap();
+    }
+    let current = std::fs::read_to_string(path).unwrap_or_default() == text;
+    assert!(current, "{} is out of date; run this test with UPDATE_DOCS=1", path.display());
 }
 
 #[test]
@@ -95,4 +101,25 @@ fn the_typescript_types_match_rust() {
 fn the_python_types_match_rust() {
     let files = ["python/python/hermes_reflect/types.py", "python/python/hermes_reflect/_calls.py"];
     assert_current(&Python, &["chat", "hermes", "openspec"], files);
+}
+
+#[test]
+fn the_repositorys_plugin_is_the_one_that_setup_writes() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let settings = Settings::from_variables([("HOME", "/nowhere")], "/").unwrap();
+    for host in [Host::ClaudeCode, Host::Codex] {
+        let edits = (agent(host).connection.edits)(&Connecting {
+            host,
+            folders: host_folders(&settings).of(host),
+            disk: &OsDisk,
+            own_folder: &root,
+            program: &["hermes-reflect".to_owned()],
+            node_package: None,
+            is_beside_hermes: false,
+        });
+        for edit in edits.unwrap().into_iter().filter(|edit| edit.path.starts_with(&root)) {
+            let Change::File(text) = edit.change else { continue };
+            assert_file(&edit.path, &text);
+        }
+    }
 }

@@ -3,11 +3,12 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use hermes_core::hosts::{OwnModel, agent, agents};
 use hermes_core::text::{counted, headline};
-use hermes_reflect::internal::{override_model, parse_since};
-use hermes_reflect::{Engine, ModelSettings, Outcome, ProviderKind, Report, Request, Round, Voice};
+use hermes_reflect::internal::{learn_from, override_model, parse_since, setup};
+use hermes_reflect::{Engine, ModelSettings, Outcome, Report, Request, Round, Voice};
 
-use crate::args::{ProviderArg, RunArgs};
+use crate::args::RunArgs;
 use crate::terminal::Terminal;
 use crate::{Failure, Surroundings};
 use hermes_app::render::{self, Text, Tone};
@@ -19,11 +20,7 @@ fn prepare(
 ) -> Result<(Engine, Request), Failure> {
     let mut settings = surroundings.settings()?;
     let mut flags = ModelSettings::default();
-    flags.provider = args.provider.map(|provider| match provider {
-        ProviderArg::Openai => ProviderKind::OpenAi,
-        ProviderArg::Anthropic => ProviderKind::Anthropic,
-        ProviderArg::Command => ProviderKind::Command,
-    });
+    flags.provider = args.provider.map(Into::into);
     (flags.name, flags.base_url) = (args.model.clone(), args.base_url.clone());
     flags.command = args.command.clone();
     override_model(&mut settings, flags);
@@ -39,18 +36,19 @@ fn prepare(
 
 pub(super) fn reflect(
     paths: Vec<PathBuf>,
+    last: bool,
     args: &RunArgs,
     surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
     let (engine, mut request) = prepare(args, surroundings, terminal)?;
     let named = !paths.is_empty();
-    request.paths = paths;
+    (request.paths, request.last) = (paths, last);
     let report = engine.reflect(&{ request })?;
     if !named && report.sessions == 0 {
         terminal.note("no recent session of this project was found; name a transcript, try `batch`, or see `doctor`");
     }
-    conclude(&engine, &report, args, terminal)?;
+    conclude(&engine, &report, args, surroundings, terminal)?;
     if named { refuse_if_nothing_was_read(&report) } else { Ok(()) }
 }
 
@@ -83,13 +81,69 @@ pub(super) fn batch(
     } else if report.sessions == 0 {
         terminal.note("no session was found; `hermes-reflect doctor` shows where it looked");
     }
-    conclude(&engine, &report, args, terminal)
+    conclude(&engine, &report, args, surroundings, terminal)
+}
+
+pub(super) fn learn(
+    since: &str,
+    surroundings: &Surroundings,
+    terminal: &Terminal,
+) -> Result<(), Failure> {
+    let engine = surroundings.engine(surroundings.settings()?);
+    let hosts = Vec::from_iter(setup(engine.settings()).agents.keys().copied());
+    if hosts.is_empty() {
+        return Err(Failure::new(
+            "no_input",
+            "no agent is connected",
+            "Run `hermes-reflect setup`.",
+        ));
+    }
+    let mut reports = std::collections::BTreeMap::new();
+    for host in hosts.into_iter().take_while(|_| !surroundings.cancel.is_cancelled()) {
+        let mut request = surroundings.request();
+        (request.since, request.progress) =
+            (Some(parse_since(since, engine.settings().now())?), Some(terminal.progress()));
+        let report = learn_from(&engine, host, &{ request })?;
+        render::problems(&report).iter().for_each(|problem| terminal.warn(problem));
+        reports.insert(host, report);
+    }
+    let pending = engine.list()?;
+    terminal.show(&reports, || {
+        let mut text = render::list(
+            pending
+                .iter()
+                .filter(|own| reports.values().any(|report| report.staged.contains(&own.id))),
+        );
+        text.gap();
+        for (host, report) in &reports {
+            text.push(Tone::Plain, format!("{}: {}", agent(*host).title, render::summary(report)));
+        }
+        match reports.values().map(|report| report.rounds.deferred).sum() {
+            0 => {}
+            left => text.push(
+                Tone::Plain,
+                format!(
+                    "{} left; run `hermes-reflect learn` again tomorrow.",
+                    counted(left, "round")
+                ),
+            ),
+        }
+        if !pending.is_empty() {
+            text.push(
+                Tone::Plain,
+                "Next: `hermes-reflect review`, or /skill-refresh in your agent.",
+            );
+        }
+        text
+    })?;
+    reports.values().try_for_each(ending)
 }
 
 fn conclude(
     engine: &Engine,
     report: &Report,
     args: &RunArgs,
+    surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
     render::problems(report).iter().for_each(|problem| terminal.warn(problem));
@@ -107,15 +161,27 @@ fn conclude(
         text
     })?;
     if report.model.name.is_none() && report.sessions > 0 {
-        terminal.note(
-            "this ran offline; a model finds more: add `--model NAME` or `--command 'claude -p'`",
-        );
+        let logins = agents().filter_map(|agent| match agent.connection.own_model? {
+            OwnModel::Login(program) => surroundings.find_program(program).map(|_| program),
+            OwnModel::Lent => None,
+        });
+        let ways = Vec::from_iter(logins.map(|program| format!("`--provider {program}`")));
+        let ways = if ways.is_empty() {
+            "`--model NAME`".to_owned()
+        } else {
+            ways.join(" or ") + " for your own login"
+        };
+        terminal.note(&format!("this ran offline; a model finds more: add {ways}"));
     } else if report.model.calls == 0
         && report.rounds.deferred + report.unextracted > 0
         && args.budget.is_some()
     {
         terminal.note("no request fitted the budget; raise `--budget`");
     }
+    ending(report)
+}
+
+fn ending(report: &Report) -> Result<(), Failure> {
     if report.interrupted {
         return Err(Failure::interrupted());
     }

@@ -4,18 +4,22 @@ mod analyse;
 mod doctor;
 mod openspec;
 mod queue;
+mod setup;
 mod think;
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use hermes_reflect::{Decision, Engine, Request};
+use hermes_reflect::{Decision, Engine, Host, Request};
 
 use crate::args::{Cli, Command, OpenspecCommand};
 use crate::terminal::Terminal;
 use crate::{Failure, Surroundings, html, review};
 use hermes_app::render;
+
+/// A longer event cannot be parsed, and so gets no answer.
+const MAX_EVENT_BYTES: u64 = 64 << 20;
 
 pub(crate) fn run(
     command: Command,
@@ -31,7 +35,16 @@ pub(crate) fn run(
         Command::Doctor => doctor::run(surroundings, terminal),
         Command::Openspec(OpenspecCommand::Sync) => openspec::sync(surroundings, terminal),
         Command::Think(args) => think::run(&args, surroundings, terminal),
-        Command::Reflect { paths, run } => analyse::reflect(paths, &run, surroundings, terminal),
+        Command::Setup(args) => setup::run(&args, surroundings, terminal),
+        Command::Hook { host, event } => {
+            hook(host, event.as_deref(), surroundings);
+            Ok(())
+        }
+        Command::Learn { watch: true, .. } => hermes_app::watch::watch(surroundings),
+        Command::Learn { since, .. } => analyse::learn(&since, surroundings, terminal),
+        Command::Reflect { paths, last, run } => {
+            analyse::reflect(paths, last, &run, surroundings, terminal)
+        }
         Command::Batch { idle_hours, notify, run } => {
             analyse::batch(idle_hours, notify, &run, surroundings, terminal)
         }
@@ -85,6 +98,15 @@ pub(crate) fn run(
         Command::Undo { id } => {
             decide(surroundings, terminal, true, |engine| engine.undo(id.as_deref()))
         }
+    }
+}
+
+pub(crate) fn hook(host: Host, event: Option<&str>, surroundings: &Surroundings) {
+    let mut input = Vec::new();
+    let _ = std::io::stdin().take(MAX_EVENT_BYTES).read_to_end(&mut input);
+    let input = hermes_core::text::decode(&input).0;
+    if let Some(answer) = hermes_app::hook::respond(surroundings, host, event, &input) {
+        let _ = writeln!(std::io::stdout(), "{answer}");
     }
 }
 

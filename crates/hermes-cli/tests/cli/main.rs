@@ -9,6 +9,7 @@ mod edits;
 #[cfg(target_os = "linux")]
 mod faults;
 mod history;
+mod hooks;
 mod impact;
 mod install;
 mod lessons;
@@ -21,6 +22,7 @@ mod reading;
 mod release;
 mod sandbox;
 mod scripted;
+mod setup;
 mod speakers;
 mod state;
 mod surface;

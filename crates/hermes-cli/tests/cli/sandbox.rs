@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::history::Chat;
 
@@ -83,6 +84,22 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         Ran::of(self.command(arguments).output().unwrap())
+    }
+
+    /// Runs the command with a text on its standard input.
+    pub fn feed(&self, arguments: &[&str], input: &str) -> Ran {
+        let mut child = self.command(arguments).stdin(Stdio::piped()).spawn().unwrap();
+        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+        Ran::of(child.wait_with_output().unwrap())
+    }
+
+    /// What the hook answers to an event in the project; null if it prints nothing.
+    #[track_caller]
+    pub fn hook(&self, host: &str, name: &str, fields: Value) -> Value {
+        let mut event = json!({"hook_event_name": name, "session_id": "live", "cwd": self.project});
+        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        let ran = self.feed(&["hook", host], &event.to_string()).ok();
+        if ran.stdout.is_empty() { Value::Null } else { ran.json() }
     }
 
     #[track_caller]

@@ -103,6 +103,10 @@ impl Model {
         })
     }
 
+    pub fn url(&self) -> String {
+        self.server.uri()
+    }
+
     pub fn command(&self, sandbox: &Sandbox, more: &[&str]) -> std::process::Command {
         sandbox.command(
             &[&["batch", "--json", "--model", "scripted", "--base-url", &self.server.uri()], more]

@@ -10,6 +10,9 @@ use crate::text::{clean, fingerprint};
 /// Opens every request that we send to a model, so that a session holding it is known as ours.
 pub const OWN_MARKER: &str = "[hermes-reflect analysis request]";
 
+/// Opens whatever a hook of ours tells a model, so that it is never taken for evidence.
+pub const HOOK_TAG: &str = "[hermes-reflect]";
+
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 

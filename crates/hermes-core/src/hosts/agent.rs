@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{At, Environment, Folders};
+use super::{At, Connection, Environment, Folders, Hooks};
 use crate::disk::Disk;
 use crate::transcript::{Database, Parser, Part, Probe, StoredSessions};
 
@@ -22,6 +22,8 @@ pub struct Agent {
     pub tools: Tools,
     /// How it speaks to hooks.
     pub hooks: Hooks,
+    /// How `setup` connects it.
+    pub connection: Connection,
 }
 
 /// Looks something up in an agent's files: those of a project or, without one, the person's.
@@ -160,28 +162,4 @@ pub struct Tools {
     pub ask: &'static [&'static str],
     /// They hand work to a subagent.
     pub delegate: &'static [&'static str],
-}
-
-/// How an agent speaks to hooks.
-pub struct Hooks {
-    /// The form of events and answers.
-    pub dialect: Dialect,
-    /// The event before a tool runs.
-    pub before_tool: &'static str,
-    /// The event at which the agent can be sent back to work.
-    pub before_finish: Option<&'static str>,
-    /// The event at the end of a session.
-    pub session_end: Option<&'static str>,
-}
-
-/// The form of an agent's hook events and answers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    /// A command reads `tool_name` and `tool_input` as JSON, and denies by printing
-    /// `{"decision": "block", "reason": …}`.
-    Command,
-    /// A function of our plugin is called, and denies by returning `{"action": "block", …}`.
-    PluginReturns,
-    /// A function of our plugin is called, and denies by throwing.
-    PluginThrows,
 }

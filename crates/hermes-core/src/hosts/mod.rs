@@ -4,9 +4,12 @@
 mod agent;
 mod claude_code;
 mod codex;
+mod connection;
 mod folders;
 mod hermes;
+mod hook;
 mod opencode;
+pub mod plugin;
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,8 +18,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::agent::*;
+pub use self::connection::*;
 pub use self::folders::{At, Environment, Folders, HostFolders};
 pub use self::hermes::LOCAL_SOURCES as HERMES_LOCAL_SOURCES;
+pub use self::hook::*;
 use crate::text::names::{UnknownName, by_name};
 
 macro_rules! hosts {

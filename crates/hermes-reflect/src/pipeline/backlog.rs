@@ -1,9 +1,11 @@
 //! The rounds that have been read and await the scan.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use hermes_core::artifact::lesson::Place;
 use hermes_core::conversation::round::RoundKey;
+use hermes_core::evidence::excerpt::Role;
 use hermes_staging::{Error, SourceState, Stage, Store, Turn};
 
 use super::reading::Prepared;
@@ -58,6 +60,17 @@ impl Backlog {
             });
         }
         before - self.rounds.len()
+    }
+
+    /// Lets go of the sessions in which the person has typed nothing new; gives their rounds' number.
+    pub fn drop_silent_sessions(&mut self) -> usize {
+        let has_words = |round: &&Unscanned| {
+            round.prepared.digest.spans.iter().any(|span| span.role == Role::User)
+        };
+        let worded = HashSet::<String>::from_iter(
+            self.rounds.iter().filter(has_words).map(|round| round.place.session.clone()),
+        );
+        self.rounds.extract_if(.., |round| !worded.contains(&round.place.session)).count()
     }
 
     /// Notes the sessions that have now been scanned whole, so that they are not read again.

@@ -191,6 +191,7 @@ impl<'a> Choice<'a> {
     }
 
     pub fn is_abandoned(&self, last_active: Option<Millis>) -> bool {
-        last_active.is_none_or(|last| self.now.saturating_sub(last) >= ABANDONED)
+        self.request.is_over
+            || last_active.is_none_or(|last| self.now.saturating_sub(last) >= ABANDONED)
     }
 }

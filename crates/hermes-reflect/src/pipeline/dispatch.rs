@@ -195,6 +195,9 @@ impl Analysis<'_> {
 
     fn charge(&mut self, estimate: u64, outcome: Option<&Result<Reply, ProviderError>>) {
         let spent = &mut self.report.model;
+        if let Some(Ok(Reply { microdollars: Some(cost), .. })) = outcome {
+            spent.microdollars = Some(spent.microdollars.unwrap_or(0).saturating_add(*cost));
+        }
         let (input, output, text) = match outcome {
             Some(Ok(reply)) => (
                 reply.input_tokens.filter(|tokens| *tokens > 0),

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hermes_core::Host;
-use hermes_core::conversation::round::RoundKey;
+use hermes_core::conversation::round::{Author, RoundKey, Session};
 use hermes_core::text::{counted, estimate_tokens};
 use hermes_staging::{Error, SessionState, SourceState, Stage, Store};
 
@@ -202,6 +202,11 @@ impl Intake<'_> {
             Selection::Chosen => {
                 self.report.sessions += 1;
                 self.report.rounds.total += state.rounds;
+                let Session { host, id, author, .. } = &state.session;
+                if state.rounds > 0 && *author != Author::Agent {
+                    let own = Some((state.last_active, *host, id.clone()));
+                    self.report.latest = self.report.latest.take().max(own);
+                }
             }
             Selection::TooRecent if state.rounds > 0 => self.report.too_recent += 1,
             Selection::Excluded => self.excluded += 1,

@@ -37,8 +37,20 @@ const SIGHTINGS_PER_FINDING: usize = 40;
 pub(crate) enum Purpose {
     Reflect,
     Batch,
+    /// A run that nobody started.
+    Learn,
     /// Only bring the ledger's counts up to date.
     Observe,
+}
+
+impl Purpose {
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Reflect | Self::Observe => "reflect",
+            Self::Batch => "batch",
+            Self::Learn => "learn",
+        }
+    }
 }
 
 /// The state of a run after the history has been read.
@@ -79,7 +91,10 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     } else {
         (Store::open(&settings.home)?, Some(wait_for_turn(engine, request)?))
     };
-    let budget = request.budget.unwrap_or(settings.config.budget);
+    let mut budget = request.budget.unwrap_or(settings.config.budget);
+    if let Some(limit) = request.daily_tokens.filter(|_| provider.is_some()) {
+        budget = budget.min(limit.saturating_sub(spent_today(&store, settings.now())?));
+    }
     let mut report = Report::default();
     report.model.name = provider.as_ref().map(|provider| provider.name());
     let mut choice = Choice::new(settings, request, purpose);
@@ -90,7 +105,10 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     }
 
     let (number, now) = (store.next_run()?, settings.now());
-    let command = if purpose == Purpose::Batch { "batch" } else { "reflect" };
+    if purpose == Purpose::Learn {
+        report.rounds.new -= backlog.drop_silent_sessions();
+    }
+    let command = purpose.command();
     let mut run = Run::default();
     (run.time, run.command, run.model) = (now, command.to_owned(), report.model.name.clone());
     let mut analysis = Analysis {
@@ -129,12 +147,29 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     drop(queue);
     analysis.run.rounds =
         analysis.report.rounds.new.saturating_sub(analysis.report.rounds.deferred);
-    analysis.save_run()?;
+    if purpose != Purpose::Learn || analysis.run.rounds > 0 || analysis.report.model.calls > 0 {
+        analysis.save_run()?;
+    }
     if purpose == Purpose::Batch {
         engine.note_batch(&store, request, &analysis.report)?;
     }
     analysis.report.warnings.extend(engine.take_notices());
     Ok(analysis.report)
+}
+
+/// The tokens that count towards the daily limit.
+pub(crate) fn spent_today(
+    store: &Store,
+    now: jiff::Timestamp,
+) -> Result<u64, hermes_staging::Error> {
+    let day = |time: jiff::Timestamp| time.as_millisecond().div_euclid(crate::schedule::DAY);
+    let counts = |run: &Run| run.command == Purpose::Learn.command() && day(run.time) == day(now);
+    let tokens = store
+        .paid_runs()?
+        .into_iter()
+        .filter(counts)
+        .flat_map(|run| [run.input_tokens, run.output_tokens]);
+    Ok(tokens.fold(0, u64::saturating_add))
 }
 
 fn pending(queue: &Queue) -> Vec<String> {
@@ -263,6 +298,7 @@ impl Analysis<'_> {
         (run.calls, run.input_tokens, run.output_tokens) =
             (spent.calls, spent.input_tokens, spent.output_tokens);
         (run.estimated, run.failure) = (spent.estimated, self.report.failures.first().cloned());
+        run.microdollars = spent.microdollars;
         self.store.save_run(self.number, run)
     }
 }

@@ -251,6 +251,7 @@ impl Transaction<'_> {
             _ if approval.all_hosts => [all(), approval.hosts.clone()].concat(),
             _ if !approval.hosts.is_empty() => approval.hosts.clone(),
             DefaultHosts::All if !is_fixed => all(),
+            DefaultHosts::Connected(hosts) if !is_fixed => [&hosts[..], &record.hosts].concat(),
             DefaultHosts::Named(hosts) if !is_fixed => hosts.clone(),
             _ => record.hosts.clone(),
         };

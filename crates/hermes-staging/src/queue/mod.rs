@@ -66,6 +66,8 @@ pub enum DefaultHosts {
     Evidence,
     /// Every agent on this machine.
     All,
+    /// Those, and these, which `setup` has connected.
+    Connected(Vec<Host>),
     /// These.
     Named(Vec<Host>),
 }

@@ -16,7 +16,7 @@ pub struct Run {
     /// When it started.
     #[schemars(with = "String")]
     pub time: Timestamp,
-    /// `reflect` or `batch`.
+    /// `reflect`, `batch`, or `learn` for a run within the daily limit.
     pub command: String,
     /// The model; `None` for an offline run.
     pub model: Option<String>,
@@ -30,6 +30,8 @@ pub struct Run {
     pub output_tokens: u64,
     /// Whether any of the token counts is an estimate.
     pub estimated: bool,
+    /// What it cost, in millionths of a US dollar, if the provider says.
+    pub microdollars: Option<u64>,
     /// New proposals.
     pub proposals: usize,
     /// Why the first of its failed requests failed.
@@ -56,9 +58,23 @@ impl Store {
         self.documents("SELECT data FROM runs ORDER BY id DESC LIMIT ?", [count])
     }
 
+    /// The runs that asked a model, oldest first.
+    pub fn paid_runs(&self) -> Result<Vec<Run>, Error> {
+        self.documents("SELECT data FROM runs WHERE data ->> 'calls' > 0 ORDER BY id", [])
+    }
+
     /// A stored time, such as that of a host's next batch.
     pub fn time(&self, name: &str) -> Result<Option<Millis>, Error> {
         self.value("SELECT value FROM settings WHERE name = ?", [name])
+    }
+
+    /// Stores a number, and gives the one that it replaces.
+    pub fn swap(&self, name: &str, value: i64) -> Result<Option<i64>, Error> {
+        let before = self.time(name)?;
+        if before != Some(value) {
+            self.set_time(name, value)?;
+        }
+        Ok(before)
     }
 
     /// Stores a time.

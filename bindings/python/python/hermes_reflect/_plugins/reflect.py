@@ -14,6 +14,7 @@ from .._error import Error
 from . import caller, host
 from .background import Background
 from .caller import Caller
+from .events import Events
 
 if TYPE_CHECKING:
     from .._calls import ReflectPlugin
@@ -40,6 +41,7 @@ def register(ctx: host.Context) -> None:
     ctx.register_hook("pre_gateway_dispatch", caller.note_gateway_message)
     # Unlike `on_session_start`, this also fires in a resumed session.
     ctx.register_hook("pre_llm_call", plugin.before_turn)
+    plugin.events.register(ctx)
 
 
 class _Plugin:
@@ -48,6 +50,7 @@ class _Plugin:
         self._texts = texts
         self._background = Background()
         self._call = _bridge.calling(lambda: host.surroundings(ctx, self._background.stop))
+        self.events = Events(self._background, self._call)
         self._next_weekly_check: dict[Path, float] = {}
 
     def reflect_command(
@@ -77,7 +80,9 @@ class _Plugin:
     def _review(self, person: Caller, typed: str) -> str | Awaitable[str]:
         def review() -> str:
             try:
-                return self._call("hermes.review", sender=person.sender, typed=typed)
+                return self._call(
+                    "hermes.review", sender=person.sender, typed=typed, session=person.session
+                )
             except Error as error:
                 return _explain(error)
 

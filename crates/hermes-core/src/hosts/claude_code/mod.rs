@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod connection;
 mod parser;
 mod record;
 #[cfg(test)]
@@ -72,12 +73,8 @@ pub(super) const AGENT: Agent = Agent {
         ask: &["askuserquestion"],
         delegate: &["task", "agent", "taskoutput"],
     },
-    hooks: Hooks {
-        dialect: Dialect::Command,
-        before_tool: "PreToolUse",
-        before_finish: Some("Stop"),
-        session_end: Some("SessionEnd"),
-    },
+    hooks: connection::HOOKS,
+    connection: connection::CONNECTION,
 };
 
 /// The files of `rules/`, except those that `paths:` limits to a part of the code.

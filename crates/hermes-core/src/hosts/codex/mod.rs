@@ -1,6 +1,7 @@
 //! Codex.
 
 mod calls;
+mod connection;
 mod parser;
 mod parts;
 #[cfg(test)]
@@ -67,12 +68,8 @@ pub(super) const AGENT: Agent = Agent {
         ask: &["request_user_input"],
         delegate: &["spawn_agent", "wait_agent"],
     },
-    hooks: Hooks {
-        dialect: Dialect::Command,
-        before_tool: "PreToolUse",
-        before_finish: Some("Stop"),
-        session_end: Some("SessionEnd"),
-    },
+    hooks: connection::HOOKS,
+    connection: connection::CONNECTION,
 };
 
 fn prompts(folders: &Folders, project: Option<&Path>, disk: &dyn Disk) -> Vec<String> {

@@ -100,17 +100,47 @@ pub(super) const AGENT: Agent = Agent {
         ask: &["clarify"],
         delegate: &["delegate_task"],
     },
-    hooks: Hooks {
-        dialect: Dialect::PluginReturns,
-        before_tool: "pre_tool_call",
-        before_finish: Some("pre_verify"),
-        session_end: Some("on_session_finalize"),
+    hooks: hook::of_our_plugin(&[
+        ("pre_llm_call", Moment::Prompt),
+        ("on_session_end", Moment::Idle),
+        ("on_session_finalize", Moment::End),
+    ]),
+    connection: Connection {
+        edits: enable_plugin,
+        find: find_plugin,
+        afterwards: "Restart Hermes Agent, and its gateway if you run one.",
+        own_model: Some(OwnModel::Lent),
+        trust: None,
     },
 };
 
+fn settings(folders: &Folders, disk: &dyn Disk) -> Value {
+    let text = disk.text(&folders.config.join("config.yaml")).unwrap_or_default();
+    serde_saphyr::from_str(&text).unwrap_or_default()
+}
+
+fn enable_plugin(connecting: &Connecting) -> Result<Vec<Edit>, String> {
+    let (folders, disk) = (connecting.folders, connecting.disk);
+    if connecting.is_beside_hermes || find_plugin(folders, disk).is_some() {
+        let file = folders.config.join("config.yaml");
+        return Ok(vec![Edit::new(&file, &["plugins", "enabled"], Change::Item("reflect".into()))]);
+    }
+    Err("Its plugin is our Python package. In a clone, run `python -m pip install ./bindings/python` with \
+        the Python that runs Hermes Agent, and then `hermes plugins enable reflect --no-allow-tool-override`."
+        .into())
+}
+
+fn find_plugin(folders: &Folders, disk: &dyn Disk) -> Option<Connected> {
+    let plugins = settings(folders, disk)["plugins"].clone();
+    let lists =
+        |list: &str| plugins[list].as_array().is_some_and(|all| all.contains(&"reflect".into()));
+    let fault =
+        lists("disabled").then(|| "`plugins.disabled` in its config.yaml lists reflect".into());
+    lists("enabled").then(|| Connected { fault, ..Connected::default() })
+}
+
 fn external_skill_folders(folders: &Folders, _: Option<&Path>, disk: &dyn Disk) -> Vec<PathBuf> {
-    let config = disk.text(&folders.config.join("config.yaml")).unwrap_or_default();
-    let config: Value = serde_saphyr::from_str(&config).unwrap_or_default();
+    let config = settings(folders, disk);
     let listed = &config["skills"]["external_dirs"];
     let listed = listed.as_array().map_or(std::slice::from_ref(listed), Vec::as_slice);
     let locate = |written: &str| {

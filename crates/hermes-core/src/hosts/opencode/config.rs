@@ -1,11 +1,12 @@
-//! What `opencode.json` adds: custom commands, and further instruction files.
+//! What `opencode.json` adds: custom commands, further instruction files, and our plugin.
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::disk::Disk;
-use crate::hosts::{At, Folders};
+use crate::hosts::connection::json_in;
+use crate::hosts::{At, Change, Connected, Connecting, Edit, Folders};
 use crate::text::parse_jsonc;
 
 /// The folder of a project's or the person's OpenCode files.
@@ -57,4 +58,48 @@ pub(super) fn instructions(
         files
     };
     listed.filter_map(Value::as_str).filter_map(locate).flat_map(expand).collect()
+}
+
+pub(super) fn enable_plugin(connecting: &Connecting) -> Result<Vec<Edit>, String> {
+    let (folders, disk) = (connecting.folders, connecting.disk);
+    let [plain, commented] =
+        ["opencode.json", "opencode.jsonc"].map(|name| folders.config.join(name));
+    let file = if disk.is_file(&commented) { commented } else { plain };
+    let package = connecting.node_package.map(|folder| json!(folder.to_string_lossy()));
+    let is_listed = |package| {
+        json_in(&file, disk)["plugin"].as_array().is_some_and(|all| all.contains(package))
+    };
+    match &package {
+        Some(package) if is_listed(package) || find_plugin(folders, disk).is_none() => {
+            Ok(vec![Edit::new(&file, &["plugin"], Change::Item(package.clone()))])
+        }
+        _ if find_plugin(folders, disk).is_some() => Ok(Vec::new()),
+        _ => Err(format!(
+            "Its plugin is our npm package. In a clone, run `npm install` in bindings/node. Then run \
+            `node bindings/node/dist/cli.js setup`, or add that folder's full path to \"plugin\" in {}.",
+            file.display()
+        )),
+    }
+}
+
+pub(super) fn find_plugin(folders: &Folders, disk: &dyn Disk) -> Option<Connected> {
+    let settings = settings(folders, None, disk);
+    let lists = settings.iter().flat_map(|settings| [&settings["plugin"], &settings["plugins"]]);
+    lists.filter_map(Value::as_array).flatten().find_map(|entry| {
+        let entry = entry.as_str().or(entry[0].as_str())?;
+        let folder = folders.config.join(entry.strip_prefix("file://").unwrap_or(entry));
+        let mut manifests =
+            folder.ancestors().take(4).map(|folder| json_in(&folder.join("package.json"), disk));
+        match manifests.find(|manifest| manifest["name"] == "opencode-hermes") {
+            Some(ours) => Some(Connected {
+                version: ours["version"].as_str().map(str::to_owned),
+                ..Connected::default()
+            }),
+            None if entry.contains("opencode-hermes") || entry.contains("hermes-reflect") => {
+                let fault = Some(format!("its plugin is not at {entry}"));
+                Some(Connected { fault, ..Connected::default() })
+            }
+            None => None,
+        }
+    })
 }

@@ -80,11 +80,13 @@ pub(super) const AGENT: Agent = Agent {
         ask: &["question"],
         delegate: &["task", "subagent"],
     },
-    hooks: Hooks {
-        dialect: Dialect::PluginThrows,
-        before_tool: "tool.execute.before",
-        before_finish: None,
-        session_end: None,
+    hooks: hook::of_our_plugin(&[("session.idle", Moment::Idle), ("dispose", Moment::End)]),
+    connection: Connection {
+        edits: config::enable_plugin,
+        find: config::find_plugin,
+        afterwards: "Restart OpenCode; on 2.x, also run `opencode service restart`.",
+        own_model: Some(OwnModel::Lent),
+        trust: None,
     },
 };
 
