@@ -6,6 +6,8 @@ import type {
   Added,
   AddOptions,
   ApproveOptions,
+  Audit,
+  AuditOptions,
   BatchOptions,
   Decision,
   EngineOptions,
@@ -19,6 +21,7 @@ import type {
   ReflectOptions,
   Report,
   Round,
+  Trigger,
 } from "./types.js";
 
 const RUN_OPTIONS = ["offline", "budget", "dryRun", "signal"] as const;
@@ -84,13 +87,18 @@ export class Engine {
 
   /** Stages a rule or a whole `SKILL.md`, by default for this project and every agent on this machine. */
   async add(text: string, options: AddOptions = {}): Promise<Added> {
-    const { allHosts, ...rest } = only(options, [...PLACE_OPTIONS, "approve"]);
+    const { allHosts, ...rest } = only(options, [...PLACE_OPTIONS, "approve", "trigger"]);
     return this.#call("add", { ...rest, all_hosts: allHosts, text });
   }
 
   /** Gives a proposal or an installed lesson a new text. Call it only on a person's word. */
   edit(id: string, text: string): Promise<Decision> {
     return this.#call("edit", { id, text });
+  }
+
+  /** Gives a proposal or a lesson a trigger, or with `null` none. Call it only on a person's word. */
+  setTrigger(id: string, trigger: Trigger | null): Promise<Decision> {
+    return this.#call("set_trigger", { id, trigger });
   }
 
   /** One proposal, whatever its status. */
@@ -141,8 +149,14 @@ export class Engine {
 
   /** Whether installed lessons stopped the mistakes, and what they cost. */
   async impact(options: ImpactOptions = {}): Promise<Impact> {
-    const { paths, signal } = only(options, ["paths", "signal"]);
-    return this.#call("impact", { paths }, signal);
+    const { signal, ...rest } = only(options, ["paths", "project", "signal"]);
+    return this.#call("impact", rest, signal);
+  }
+
+  /** Looks for faults in the instruction files and, unless it is a dry run, stages remedies. */
+  async audit(options: AuditOptions = {}): Promise<Audit> {
+    const { dryRun, signal, ...rest } = only(options, ["project", "offline", "dryRun", "signal"]);
+    return this.#call("audit", { ...rest, dry_run: dryRun }, signal);
   }
 
   #call<V extends Verb>(verb: V, args: Arguments<V>, signal?: AbortSignal): Promise<Result<V>> {

@@ -1,7 +1,7 @@
 // Results have the fields of the command's `--json` output. Later versions may add fields, and
 // members to the unions of words. Times are RFC 3339 strings.
 
-import type { Host, Prompt, Reply, Scope } from "./generated/types.js";
+import type { Host, Prompt, Reply, Scope, Trigger } from "./generated/types.js";
 
 export type * from "./generated/types.js";
 
@@ -54,6 +54,13 @@ export interface BatchOptions extends RunOptions {
 export interface ImpactOptions extends Pick<RunOptions, "signal"> {
   /** Where the counts are first brought up to date from; by default all history. */
   paths?: string[];
+  /** Only what holds in the project with this folder. */
+  project?: string;
+}
+
+export interface AuditOptions extends Omit<RunOptions, "budget"> {
+  /** The project's folder; by default the working directory. */
+  project?: string;
 }
 
 export interface ListOptions {
@@ -73,6 +80,8 @@ export interface LessonOptions {
 export interface AddOptions extends Pick<ApproveOptions, "hosts" | "allHosts" | "scope" | "directory"> {
   /** Install it at once. Set this only on a person's word. */
   approve?: boolean;
+  /** When an agent is reminded of it. */
+  trigger?: Trigger;
 }
 
 export interface ApproveOptions {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use hermes_reflect::internal::parse_since;
 use hermes_reflect::{
-    Added, Approval, Decision, Host, Impact, Lesson, LessonQuery, NewLesson, Overview, Proposal,
-    Report, Round, Scope,
+    Added, Approval, Audit, Decision, Host, Impact, Lesson, LessonQuery, NewLesson, Overview,
+    Proposal, Report, Round, Scope, Trigger,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -69,9 +69,43 @@ pub(crate) struct PathArguments {
     paths: Option<Vec<PathBuf>>,
 }
 
-pub(crate) fn impact(app: &App, given: PathArguments) -> Result<Impact, Failure> {
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AuditArguments {
+    project: Option<PathBuf>,
+    offline: bool,
+    dry_run: bool,
+}
+
+pub(crate) fn audit(app: &App, given: AuditArguments) -> Result<Audit, Failure> {
+    let mut request = app.surroundings.request();
+    (request.project, request.offline, request.dry_run) =
+        (given.project, given.offline, given.dry_run);
+    Ok(app.engine()?.audit(&request)?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TriggerArguments {
+    id: String,
+    trigger: Option<Trigger>,
+}
+
+pub(crate) fn set_trigger(app: &App, given: TriggerArguments) -> Result<Decision, Failure> {
+    Ok(app.engine()?.set_trigger(&given.id, given.trigger.as_ref())?)
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ImpactArguments {
+    paths: Option<Vec<PathBuf>>,
+    project: Option<PathBuf>,
+}
+
+pub(crate) fn impact(app: &App, given: ImpactArguments) -> Result<Impact, Failure> {
     let mut request = app.surroundings.request();
     request.paths = chosen(given.paths, "paths")?;
+    request.project = given.project;
     Ok(app.engine()?.impact(&request)?)
 }
 
@@ -144,6 +178,7 @@ pub(crate) struct AddArguments {
     directory: Option<PathBuf>,
     #[serde(default)]
     approve: bool,
+    trigger: Option<Trigger>,
 }
 
 pub(crate) fn add(app: &App, given: AddArguments) -> Result<Added, Failure> {
@@ -151,7 +186,7 @@ pub(crate) fn add(app: &App, given: AddArguments) -> Result<Added, Failure> {
     let approval = &mut lesson.approval;
     (approval.hosts, approval.all_hosts) = (chosen(given.hosts, "hosts")?, given.all_hosts);
     (approval.scope, approval.directory) = (given.scope, given.directory);
-    lesson.approve = given.approve;
+    (lesson.approve, lesson.trigger) = (given.approve, given.trigger);
     Ok(app.engine()?.add(&lesson)?)
 }
 

@@ -4,7 +4,9 @@
 use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use hermes_reflect::{Added, Decision, Engine, Impact, Lesson, Overview, Proposal, Report, Round};
+use hermes_reflect::{
+    Added, Audit, Decision, Engine, Impact, Lesson, Overview, Proposal, Report, Round,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -57,7 +59,8 @@ macro_rules! calls {
 calls! {
     "reflect" Reflect(api::ReflectArguments) -> Report = api::reflect;
     "batch" Batch(api::BatchArguments) -> Report = api::batch;
-    "impact" Impact(api::PathArguments) -> Impact = api::impact;
+    "impact" Impact(api::ImpactArguments) -> Impact = api::impact;
+    "audit" Audit(api::AuditArguments) -> Audit = api::audit;
     "rounds" Rounds(api::PathArguments) -> Vec<Round> = api::rounds;
     "list" List(api::ListArguments) -> Vec<Proposal> = api::list;
     "show" Show(api::IdArguments) -> Proposal = api::show;
@@ -65,6 +68,7 @@ calls! {
     "lessons" Lessons(api::LessonArguments) -> Vec<Lesson> = api::lessons;
     "add" Add(api::AddArguments) -> Added = api::add;
     "edit" Edit(api::EditArguments) -> Decision = api::edit;
+    "set_trigger" SetTrigger(api::TriggerArguments) -> Decision = api::set_trigger;
     "approve" Approve(api::ApproveArguments) -> Decision = api::approve;
     "reject" Reject(api::RejectArguments) -> Decision = api::reject;
     "rate" Rate(api::RateArguments) -> Decision = api::rate;

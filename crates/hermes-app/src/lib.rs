@@ -14,6 +14,7 @@ mod openspec;
 pub mod render;
 pub mod setup;
 mod surroundings;
+pub mod triggers;
 pub mod watch;
 
 pub use crate::calls::{Answer, Signature, call, signatures};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use hermes_app::triggers;
 use hermes_reflect::internal::choose_hosts;
 use hermes_reflect::{Approval, Host, ProviderKind, Scope};
 use hermes_think::Phase;
@@ -88,14 +89,24 @@ pub(crate) enum Command {
         approve: bool,
         #[command(flatten)]
         approval: ApprovalArgs,
+        #[command(flatten)]
+        trigger: TriggerArgs,
     },
-    /// Change the text of a proposal or an installed lesson
+    /// Change the text or the trigger of a proposal or an installed lesson
     Edit {
         /// Its id, or its skill's name
         id: String,
         /// The new text; `-` reads it from standard input [default: open your editor]
         #[arg(long, allow_hyphen_values = true)]
         text: Option<String>,
+        #[command(flatten)]
+        trigger: TriggerArgs,
+        /// Only remind again, and no longer block
+        #[arg(long, conflicts_with = "block", help_heading = "Trigger")]
+        remind: bool,
+        /// Take its trigger off
+        #[arg(long, conflicts_with_all = ["TriggerArgs", "remind"], help_heading = "Trigger")]
+        no_trigger: bool,
     },
     /// Show a proposal with its diff and evidence
     Show {
@@ -151,12 +162,31 @@ pub(crate) enum Command {
     Impact {
         /// Transcripts, folders or databases to count first [default: all history]
         paths: Vec<PathBuf>,
-        /// Also write a self-contained page
+        /// Only the project that holds this folder, or this one
+        #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
+        project: Option<PathBuf>,
+        /// Also write a page for the team of one project, with nothing personal on it
         #[arg(long, value_name = "FILE")]
         html: Option<PathBuf>,
         /// Put quotes from conversations on the page
         #[arg(long, requires = "html")]
         excerpts: bool,
+    },
+    /// Look for faults in this project's instruction files and in your own, and stage remedies
+    Audit {
+        /// The project that holds this folder, in place of this one
+        #[arg(long, value_name = "FOLDER")]
+        project: Option<PathBuf>,
+        /// Stage nothing, and ask no model
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        model: ModelArgs,
+    },
+    /// List the triggers here and their latest firings; explain or pause them
+    Triggers {
+        #[command(subcommand)]
+        action: Option<TriggersCommand>,
     },
     /// Show the queue, recent runs, lessons by session and the next batch
     Status,
@@ -225,6 +255,65 @@ impl TryFrom<ApprovalArgs> for Approval {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct TriggerArgs {
+    /// Remind the agent when it runs a command with these words, such as 'git push --force'
+    #[arg(long, value_name = "WORDS", help_heading = "Trigger")]
+    on_command: Option<String>,
+    /// Remind it when it edits such a file; with the next two, only these edits count
+    #[arg(long, value_name = "GLOB", help_heading = "Trigger")]
+    on_edit: Option<String>,
+    /// Send it back if it has edited files and this has not run since, or has failed
+    #[arg(long, value_name = "COMMAND", help_heading = "Trigger")]
+    before_finish: Option<String>,
+    /// Send it back if it has edited files, and none of these
+    #[arg(long, value_name = "GLOB", help_heading = "Trigger")]
+    must_edit: Option<String>,
+    /// Only edits whose new lines match this regular expression
+    #[arg(long, value_name = "PATTERN", requires = "on_edit", help_heading = "Trigger")]
+    containing: Option<String>,
+    /// With --on-command: the words of the command's right form, which does not match
+    #[arg(long, value_name = "WORDS", help_heading = "Trigger")]
+    unless: Option<String>,
+    /// Only on such a git branch
+    #[arg(long, value_name = "GLOB", help_heading = "Trigger")]
+    on_branch: Option<String>,
+    /// Stop the command or the edit, and do not just remind
+    #[arg(long, help_heading = "Trigger")]
+    block: bool,
+}
+
+impl From<TriggerArgs> for triggers::Options {
+    fn from(args: TriggerArgs) -> Self {
+        let mut options = Self { block: args.block.then_some(true), ..Self::default() };
+        let own = &mut options.conditions;
+        (own.on_command, own.unless, own.on_edit, own.containing) =
+            (args.on_command, args.unless, args.on_edit, args.containing);
+        (own.before_finish, own.must_edit, own.on_branch) =
+            (args.before_finish, args.must_edit, args.on_branch);
+        options
+    }
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum TriggersCommand {
+    /// Say of each trigger why a command or an edit would set it off, or would not
+    Explain {
+        /// The command line, in quotes, or with --edit the path
+        subject: String,
+        /// It is an edit, which adds this text
+        #[arg(long, value_name = "TEXT", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+        edit: Option<String>,
+    },
+    /// Let every call run, in every agent
+    Pause {
+        /// For how long, such as 2h [default: until you resume]
+        span: Option<String>,
+    },
+    /// End a pause
+    Resume,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct RunArgs {
     /// Only these agents
     #[arg(long, value_delimiter = ',', value_parser = host())]
@@ -235,6 +324,15 @@ pub(crate) struct RunArgs {
     /// Only sessions active since a date (2026-03-01) or within a span (30d)
     #[arg(long, value_name = "TIME")]
     pub since: Option<String>,
+    #[command(flatten)]
+    pub model: ModelArgs,
+    /// Send and store nothing; show the scan requests and an estimate
+    #[arg(long, help_heading = "Model")]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ModelArgs {
     /// Use no model; this is the default when none is named
     #[arg(long, help_heading = "Model")]
     pub offline: bool,
@@ -253,9 +351,6 @@ pub(crate) struct RunArgs {
     /// The most tokens to spend [default: 400000, or the configured budget]
     #[arg(long, value_name = "TOKENS", help_heading = "Model")]
     pub budget: Option<u64>,
-    /// Send and store nothing; show the scan requests and an estimate
-    #[arg(long, help_heading = "Model")]
-    pub dry_run: bool,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

@@ -1,9 +1,12 @@
 //! The impact report as one page that needs no network and runs no script.
 
 use hermes_core::text::printable;
-use hermes_reflect::{Evidence, Impact, LessonImpact, Proposal, Recurrence, Timestamp};
+use hermes_reflect::{Evidence, Impact, LessonImpact, Proposal, Recurrence, Timestamp, Week};
 
-use hermes_app::render::{Tone, date, describe_period, describe_use, describe_verdict, heading};
+use hermes_app::render::{
+    Tone, date, describe_blind_spot, describe_period, describe_trigger, describe_use,
+    describe_verdict, heading, project_name,
+};
 
 fn escape(text: &str) -> String {
     printable(text)
@@ -35,6 +38,7 @@ fn section(title: &str, open: &str, items: impl Iterator<Item = String>, close: 
 }
 
 pub(crate) fn page(
+    project: &std::path::Path,
     impact: &Impact,
     pending: &[Proposal],
     now: Timestamp,
@@ -63,8 +67,9 @@ pub(crate) fn page(
         )
     });
     let (tokens, budget) = (impact.rule_tokens, impact.rule_budget);
+    let most = impact.weeks.iter().flat_map(|week| [week.repeated, week.caught]).fold(1, u32::max);
     let body = [
-        element("h1", "", "Did the lessons work?"),
+        element("h1", "", &format!("Do the lessons of {} work?", project_name(project))),
         element(
             "p",
             "faint",
@@ -74,10 +79,32 @@ pub(crate) fn page(
             ),
         ),
         if impact.lessons.is_empty() {
-            element("p", "", "No lesson is installed yet.")
+            element("p", "", "The project shares no lesson yet.")
         } else {
             String::new()
         },
+        section(
+            "Week by week",
+            "<table><tr><th>Week of</th><th>Turns</th><th>Corrections repeated</th><th>Mistakes caught</th></tr>",
+            impact.weeks.iter().map(|Week { start, turns, repeated, caught, .. }| {
+                let bar = |count: u32, class| {
+                    format!(
+                        "<td>{count}<i class=\"{class}\" style=\"width:{:.0}%\"></i></td>",
+                        f64::from(count) * 70.0 / f64::from(most)
+                    )
+                };
+                format!(
+                    "<tr>{}<td>{turns}</td>{}{}</tr>",
+                    element("td", "day", start),
+                    bar(*repeated, "bad"),
+                    bar(*caught, "good")
+                )
+            }),
+            "</table>",
+        ),
+        describe_blind_spot(&impact.weeks)
+            .map(|caveat| element("p", "faint", &caveat))
+            .unwrap_or_default(),
         section(
             "What to do",
             "<ul>",
@@ -131,13 +158,23 @@ fn lesson_card(lesson: &LessonImpact) -> String {
             [recurrence.before, recurrence.after].map(|period| describe_period(recurrence, period));
         let counts = element("span", "", &format!(": before, {before}; since, {after}"));
         format!(
-            "<p>{}{counts}</p>{}",
+            "<p>{}{counts}</p>{}{}",
             element("strong", class, verdict),
+            recurrence
+                .cannot_tell
+                .as_ref()
+                .map(|why| element("p", "faint", why))
+                .unwrap_or_default(),
             timeline(recurrence, lesson.approved)
         )
     });
-    [element("h3", "", &lesson.title), element("p", "faint", &about), outcome.unwrap_or_default()]
-        .concat()
+    [
+        element("h3", "", &lesson.title),
+        element("p", "faint", &about),
+        describe_trigger(lesson).map(|line| element("p", "", &line)).unwrap_or_default(),
+        outcome.unwrap_or_default(),
+    ]
+    .concat()
 }
 
 /// A dot for each occurrence, on a band that changes colour at the approval.

@@ -12,6 +12,7 @@ pub mod redact;
 pub mod shell;
 pub mod text;
 pub mod transcript;
+pub mod trigger;
 
 pub use hosts::Host;
 pub use text::names::UnknownName;

@@ -12,8 +12,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::history::{Finder, OwnSqlite};
+use crate::pipeline::replay::{Trial, replay};
 use crate::pipeline::{self, Purpose};
-use crate::{Error, HostDb, Report, Request, Settings};
+use crate::{Backtest, Error, HostDb, Report, Request, Settings, Trigger};
 
 /// Reads history, keeps the review queue, and installs what a person approves.
 pub struct Engine {
@@ -106,9 +107,26 @@ impl Engine {
         self.with_queue(|_, queue| Ok(queue.lessons(&query)))
     }
 
-    /// One proposal. The first four or more characters of an id will do, here and below.
+    /// One proposal, with the replay of its trigger. The first four or more characters of an id will do, here and below.
     pub fn show(&self, id: &str) -> Result<Proposal, Error> {
-        self.preview(id, &Approval::default())
+        let mut proposal = self.preview(id, &Approval::default())?;
+        self.replay(&mut proposal)?;
+        Ok(proposal)
+    }
+
+    /// Plays the person's history to a proposal's trigger, if it has one.
+    pub(crate) fn replay(&self, proposal: &mut Proposal) -> Result<(), Error> {
+        let Some(trigger) = &proposal.trigger else { return Ok(()) };
+        let record = self.with_queue(|_, queue| queue.record(&proposal.id))?;
+        let project = record.project.clone().filter(|_| proposal.scope != crate::Scope::User);
+        let replayed = replay(self, &Request::default(), &[Trial::of(&record, trigger, project)])?;
+        let backtest = replayed.first().map(|own| Backtest::of(trigger, &own.hits, own.sessions));
+        if backtest.as_ref().is_some_and(|backtest| backtest.is_noisy) {
+            let advice = "Its trigger would mostly have been noise: after most firings nothing failed and you said nothing about it. Narrow it, or take it off.";
+            proposal.warnings.push(advice.to_owned());
+        }
+        proposal.backtest = backtest;
+        Ok(())
     }
 
     /// One proposal, with the targets and warnings that these choices would give.
@@ -133,6 +151,12 @@ impl Engine {
     /// Gives a proposal or an installed lesson a new text. Call it only on a person's word.
     pub fn edit(&self, id: &str, text: &str) -> Result<Decision, Error> {
         self.decide(Event::Edit(id.to_owned(), text.to_owned()))
+    }
+
+    /// Gives a proposal or an installed lesson a trigger, or with `None` takes its trigger off. Call
+    /// it only on a person's word.
+    pub fn set_trigger(&self, id: &str, trigger: Option<&Trigger>) -> Result<Decision, Error> {
+        self.decide(Event::Rework(id.to_owned(), None, trigger.cloned()))
     }
 
     /// Turns proposals down for good. The reason is shown to the model for similar findings.
@@ -186,7 +210,7 @@ impl Engine {
         crate::project::real_path(&self.settings.absolute(folder))
     }
 
-    fn decide(&self, event: Event) -> Result<Decision, Error> {
+    pub(crate) fn decide(&self, event: Event) -> Result<Decision, Error> {
         self.with_queue(|_, queue| queue.decide(event))
     }
 
@@ -239,7 +263,9 @@ impl Engine {
     ) -> Result<T, Error> {
         let store = Store::open(&self.settings.home)?;
         let mut queue = self.queue(&store)?;
-        Ok(work(&store, &mut queue)?)
+        let result = work(&store, &mut queue)?;
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner).append(&mut queue.notices);
+        Ok(result)
     }
 }
 

@@ -21,11 +21,13 @@
 //! beneath it are not, and nor are the implementations of `Deserialize` and `JsonSchema`, which
 //! serve our own files and prompts.
 
+mod audit;
 mod config;
 mod consent;
 mod engine;
 mod error;
 mod exclusion;
+mod guard;
 mod history;
 mod impact;
 mod learning;
@@ -44,20 +46,23 @@ pub use hermes_core::artifact::lesson::{Kind, Scope, Speaker};
 pub use hermes_core::conversation::round::Outcome;
 pub use hermes_core::conversation::speech::{Passage, Voice};
 pub use hermes_core::transcript::{DriverError, HostDb};
+pub use hermes_core::trigger::Trigger;
+pub use hermes_core::trigger::replay::{Backtest, BacktestExample};
 pub use hermes_core::{Host, UnknownName};
 pub use hermes_llm::{Finish, Prompt, Provider, ProviderError, Reply};
 pub use hermes_staging::{
-    Approval, Conflict, Decision, Evidence, Lesson, LessonQuery, LessonState, NewLesson, Proposal,
-    Run, Status,
+    Approval, Conflict, Decision, Evidence, FlawKind, Lesson, LessonQuery, LessonState, NewLesson,
+    PromptCost, Proposal, Run, Status,
 };
 pub use jiff::Timestamp;
 pub use serde_json::Value;
 pub use tokio_util::sync::CancellationToken;
 
+pub use crate::audit::{Audit, AuditFinding};
 pub use crate::engine::{Added, Engine};
 pub use crate::error::Error;
 pub use crate::history::listing::{Call, Round};
-pub use crate::impact::{Impact, LessonImpact, Period, Recurrence, SkillUse, Verdict};
+pub use crate::impact::{Impact, LessonImpact, Period, Recurrence, SkillUse, Verdict, Week};
 pub use crate::model::{ModelSettings, ProviderKind};
 pub use crate::report::{Dropped, Report, RoundCounts, Skipped, Spending};
 pub use crate::request::{Progress, Request};
@@ -68,7 +73,10 @@ pub use crate::status::{Learned, Overview, SessionLessons, Usage};
 #[doc(hidden)]
 pub mod internal {
     pub use hermes_core::hosts::HostFolders;
-    pub use hermes_staging::{Lock, OsDisk, read_note};
+    pub use hermes_staging::{Armed, Lock, OsDisk, read_note};
+
+    pub use crate::guard::{Effect, Firing, Scene, pause, paused_until};
+    pub use crate::impact::team_impact;
 
     pub use crate::consent::{Allowed, Applied, Consent, DAILY_TOKENS, Setup};
     pub use crate::learning::{
@@ -103,6 +111,24 @@ pub mod internal {
     /// Replaces a file whole, or leaves it as it was.
     pub fn write_file(path: &std::path::Path, bytes: &[u8]) -> Result<(), crate::Error> {
         Ok(hermes_staging::write_file(path, bytes)?)
+    }
+
+    /// Adds the replay of its trigger to a preview.
+    pub fn replay(
+        engine: &crate::Engine,
+        proposal: &mut crate::Proposal,
+    ) -> Result<(), crate::Error> {
+        engine.replay(proposal)
+    }
+
+    /// Changes a text and a trigger in one decision.
+    pub fn rework(
+        engine: &crate::Engine,
+        id: &str,
+        text: Option<String>,
+        trigger: Option<crate::Trigger>,
+    ) -> Result<crate::Decision, crate::Error> {
+        engine.decide(hermes_staging::Event::Rework(id.to_owned(), text, trigger))
     }
 
     /// Removes a file, if it is there.

@@ -1,6 +1,6 @@
 //! What the person has not been told yet.
 
-use hermes_staging::{Run, Status, Store};
+use hermes_staging::{LessonQuery, Run, Status, Store};
 
 use crate::{Engine, Error, Settings};
 
@@ -14,6 +14,8 @@ pub struct News {
     pub titles: Vec<String>,
     /// All pending proposals.
     pub pending: usize,
+    /// The lessons of the working directory's project whose triggers newly await approval.
+    pub triggers: Vec<String>,
     /// Why the last run failed.
     pub failure: Option<String>,
 }
@@ -39,6 +41,18 @@ pub fn take_news(engine: &Engine) -> Result<News, Error> {
             for record in pending {
                 if is_new(&format!("announced {}", record.id), 1)? {
                     news.titles.push(record.title.clone());
+                }
+            }
+            let mut here = LessonQuery::default();
+            here.project = Some(engine.settings.directory.clone());
+            for lesson in
+                queue.lessons(&here).into_iter().filter(|lesson| !lesson.trigger_is_approved)
+            {
+                let name = lesson
+                    .trigger
+                    .map(|trigger| format!("announced {} {}", lesson.id, trigger.as_options()));
+                if name.map_or(Ok(false), |name| is_new(&name, 1))? {
+                    news.triggers.push(lesson.id);
                 }
             }
             if let Some(Run { time, failure: Some(cause), .. }) = last_attempt(store)? {

@@ -129,6 +129,11 @@ impl Settings {
         }
     }
 
+    /// A path with the home folder in the place of a leading `~`.
+    pub(crate) fn expanded(&self, path: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or(path.to_owned(), |rest| self.folders.user.join(rest))
+    }
+
     /// A path that a person wrote, as an absolute one.
     pub(crate) fn absolute(&self, path: &Path) -> PathBuf {
         let (user, directory, variables) = (&self.folders.user, &self.directory, &self.variables);

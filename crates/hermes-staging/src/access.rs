@@ -13,8 +13,8 @@ use crate::queue::record::Standing;
 use crate::queue::transaction::Transaction;
 use crate::queue::{Changes, State, plan};
 use crate::{
-    Approval, Context, Decision, DropReason, Error, Event, Existing, Findings, InForce, Lesson,
-    LessonQuery, Proposal, Record, Retraction, Status, Store, Subject,
+    Approval, Armed, Context, Decision, DropReason, Error, Event, Existing, Findings, InForce,
+    Inspection, Lesson, LessonQuery, Proposal, Record, Retraction, Status, Store, Subject,
 };
 
 /// Exclusive access to the proposals. Hold it briefly: every other front waits.
@@ -43,6 +43,10 @@ impl<'a> Queue<'a> {
     pub fn decide(&mut self, event: Event) -> Result<Decision, Error> {
         let changes = self.carry_out(event)?;
         self.store.write_copies()?;
+        // The decision stands either way, and the next command tries again.
+        if let Err(error) = Armed::save(&self.store.home, &self.state.records) {
+            self.notices.push(format!("triggers may be out of date: {error}"));
+        }
         Ok(changes.decision)
     }
 
@@ -134,6 +138,11 @@ impl<'a> Queue<'a> {
         let now = self.now();
         let with_hosts = |path: PathBuf| (path.clone(), now.loaders(&[path], project));
         now.files.skill_files(project).into_iter().map(with_hosts).collect()
+    }
+
+    /// What is wrong with the instruction files of a checkout and of the person.
+    pub fn inspect(&self, folder: &Path) -> Inspection {
+        self.now().inspect(folder)
     }
 
     /// For each topic, the `count` proposals, rules and skills that are closest to it.

@@ -49,6 +49,10 @@ pub enum Error {
     NotLoaded(String),
     #[error("the text cannot be installed: {0}")]
     UnfitText(String),
+    #[error("the trigger cannot be used: {0}")]
+    Trigger(#[from] hermes_core::trigger::Fault),
+    #[error("{} cannot be read: {cause}", path.display())]
+    Triggers { path: PathBuf, cause: String },
     #[error("hermes-reflect hit a bug and changed nothing: {0}")]
     Invariant(&'static str),
     #[error("{host} has no {scope} scope for {what}: {how}")]
@@ -91,10 +95,11 @@ impl Error {
             Self::Occupied(_)
             | Self::Changed(_)
             | Self::RulesFile { .. }
+            | Self::Triggers { .. }
             | Self::BrokenLink { .. }
             | Self::Unsuitable { .. } => "file_conflict",
             Self::NoSuchScope { .. } | Self::NoProject(_) | Self::NotLoaded(_) => "no_target",
-            Self::Usage(_) => "usage",
+            Self::Usage(_) | Self::Trigger(_) => "usage",
             Self::Invariant(_) => "internal",
         }
     }
@@ -131,7 +136,10 @@ impl Error {
             Self::Changed(_) => {
                 "Nothing was overwritten. Remove or restore the changed text by hand, then try again."
             }
-            Self::RulesFile { .. } | Self::BrokenLink { .. } => "Mend the file and try again.",
+            Self::Trigger(_) => "`hermes-reflect add --help` shows what a trigger can have.",
+            Self::RulesFile { .. } | Self::Triggers { .. } | Self::BrokenLink { .. } => {
+                "Mend the file and try again."
+            }
             Self::Unsuitable { .. } => {
                 "Put the lesson into the file's source yourself, use another `--scope`, or write there all the same with `approve --force`."
             }

@@ -6,6 +6,7 @@
 //! I/O. `install` knows what the agents load. `store` carries the changes out, all or none.
 
 mod access;
+mod armed;
 mod error;
 mod files;
 mod install;
@@ -16,12 +17,14 @@ mod queue;
 mod store;
 
 pub use access::Queue;
+pub use armed::Armed;
 pub use error::Error;
 pub use files::{Lock, OsDisk, create_private_dir, remove as remove_file, write as write_file};
 pub use install::project::{can_be_project, checkout_of, main_checkout, same_project};
 pub use notes::{read_note, update_note};
 pub use queue::admit::{Admission, Batch, Candidate, Findings};
 pub use queue::approve::Approval;
+pub use queue::audit::{Flaw, FlawKind, Inspection, PromptCost, Statement};
 pub use queue::author::NewLesson;
 pub use queue::catalog::{Existing, Origin, Topic};
 pub use queue::dropped::DropReason;

@@ -1,11 +1,12 @@
 // Generated from the Rust types by crates/hermes-app/tests/app/generated.rs.
 
-import type { Added, Decision, Host, Impact, Lesson, Overview, Proposal, Report, Round, Scope } from "./types.js";
+import type { Added, Audit, Decision, Host, Impact, Lesson, Overview, Proposal, Report, Round, Scope, Trigger } from "./types.js";
 
 export interface Calls {
   "reflect": { arguments: ReflectArguments; result: Report };
   "batch": { arguments: BatchArguments; result: Report };
-  "impact": { arguments: PathArguments; result: Impact };
+  "impact": { arguments: ImpactArguments; result: Impact };
+  "audit": { arguments: AuditArguments; result: Audit };
   "rounds": { arguments: PathArguments; result: Round[] };
   "list": { arguments: ListArguments; result: Proposal[] };
   "show": { arguments: IdArguments; result: Proposal };
@@ -13,6 +14,7 @@ export interface Calls {
   "lessons": { arguments: LessonArguments; result: Lesson[] };
   "add": { arguments: AddArguments; result: Added };
   "edit": { arguments: EditArguments; result: Decision };
+  "set_trigger": { arguments: TriggerArguments; result: Decision };
   "approve": { arguments: ApproveArguments; result: Decision };
   "reject": { arguments: RejectArguments; result: Decision };
   "rate": { arguments: RateArguments; result: Decision };
@@ -50,6 +52,17 @@ export interface BatchArguments {
   dry_run?: boolean;
 }
 
+export interface ImpactArguments {
+  paths?: string[] | null;
+  project?: string | null;
+}
+
+export interface AuditArguments {
+  project?: string | null;
+  offline?: boolean;
+  dry_run?: boolean;
+}
+
 export interface PathArguments {
   paths?: string[] | null;
 }
@@ -78,11 +91,17 @@ export interface AddArguments {
   scope?: Scope | null;
   directory?: string | null;
   approve?: boolean;
+  trigger?: Trigger | null;
 }
 
 export interface EditArguments {
   id: string;
   text: string;
+}
+
+export interface TriggerArguments {
+  id: string;
+  trigger?: Trigger | null;
 }
 
 export interface ApproveArguments {

@@ -111,6 +111,8 @@ export interface Prompt {
 
 /** What the installed lessons and skills do and cost. */
 export interface Impact {
+  /** The latest weeks in which you worked, oldest first. */
+  weeks: Week[];
   /** Every installed lesson. */
   lessons: LessonImpact[];
   /** Every skill on disk, ours or not. */
@@ -123,6 +125,20 @@ export interface Impact {
   advice: string[];
   /** History that could not be read. */
   warnings: string[];
+}
+
+/** One week. */
+export interface Week {
+  /** Its Monday in UTC, as `2026-03-02`. */
+  start: string;
+  /** The turns of conversation in it. */
+  turns: number;
+  /** Those that a model has read. In the others, a repeat shows only if it has the same words. */
+  turns_read_by_model: number;
+  /** The turns in which the person said again what they had said in an earlier session. */
+  repeated: number;
+  /** How often a trigger reminded, stopped or sent back an agent. */
+  caught: number;
 }
 
 /** One installed lesson. */
@@ -141,6 +157,10 @@ export interface LessonImpact {
   tokens: number;
   /** null if no correction or failure is behind it, as with a routine. */
   recurrence: Recurrence | null;
+  /** Its trigger, if it has one that is approved. */
+  trigger: Trigger | null;
+  /** How often that has reminded, stopped or sent back an agent, as far as the log goes back. */
+  caught: number;
 }
 
 /** What a lesson says. */
@@ -154,8 +174,10 @@ export interface Recurrence {
   before: Period;
   /** Since the approval. */
   after: Period;
-  /** null when there is too little history to tell. */
+  /** null when it cannot be told. */
   verdict: Verdict | null;
+  /** Why not, and what would make it possible. */
+  cannot_tell: string | null;
   /** A quote of each occurrence, oldest first. */
   evidence: Evidence[];
 }
@@ -195,6 +217,26 @@ export type Speaker = "user" | "pasted" | "assistant" | "tool" | "unknown";
 /** A coding agent. */
 export type Host = "opencode" | "hermes" | "claude-code" | "codex";
 
+/** When an agent is reminded of a lesson, or stopped. */
+export interface Trigger {
+  /** The words of a command, such as `git push --force`. */
+  on_command?: string;
+  /** The words of the command's right form, such as `uv run pytest`, which does not match. */
+  unless?: string;
+  /** A glob of the files that are edited. With `before_finish` or `must_edit`, it only says which edits call for those. */
+  on_edit?: string;
+  /** A regular expression that the new text of an edit must hold. */
+  containing?: string;
+  /** A glob of the git branches on which it holds. */
+  on_branch?: string;
+  /** A command that must have run after the last edit, and not failed. */
+  before_finish?: string;
+  /** A glob of files of which one must be edited if others are. */
+  must_edit?: string;
+  /** Stop the call, and do not just remind. Set this only on a person's word. */
+  block?: boolean;
+}
+
 /** How a skill is used. */
 export interface SkillUse {
   /** Its name. */
@@ -211,6 +253,47 @@ export interface SkillUse {
   unused: boolean;
   /** An estimate of the tokens that its name and description add to every request. */
   tokens: number;
+}
+
+/** What an audit found. */
+export interface Audit {
+  /** The checkout whose files were looked at, besides the person's own. */
+  project: string | null;
+  /** What is wrong. */
+  findings: AuditFinding[];
+  /** What each agent's every request pays for. */
+  costs: PromptCost[];
+  /** What a model was asked. Without one, contradictions in other words are not found. */
+  model: Spending;
+  /** What could not be read or asked. */
+  warnings: string[];
+}
+
+/** One fault. */
+export interface AuditFinding {
+  /** What kind it is. */
+  kind: FlawKind;
+  /** What is wrong. */
+  text: string;
+  /** The files that it is in. */
+  files: string[];
+  /** The id of the undecided proposal that would mend it. */
+  proposal: string | null;
+}
+
+/** What kind of fault an audit has found. */
+export type FlawKind = "duplicate" | "conflict" | "missing-path" | "not-loaded" | "cut-short" | "damaged" | "broken" | "causes-failure";
+
+/** What instructions and the descriptions of skills add to one agent's every request. */
+export interface PromptCost {
+  /** The agent. */
+  host: Host;
+  /** An estimate of the tokens. */
+  tokens: number;
+  /** The instruction files that it loads. */
+  files: string[];
+  /** The number of skills that it lists. */
+  skills: number;
 }
 
 /** A round as a parser sees it, with secrets redacted. */
@@ -277,7 +360,7 @@ export interface Proposal {
   project: string | null;
   /** The text of its file. */
   text: string;
-  /** For an edit to an installed skill, the change as a unified diff. */
+  /** For an edit to an installed skill or to a rules file, the change as a unified diff. */
   diff: string | null;
   /** The first of `conflicts`. */
   conflict: Conflict | null;
@@ -287,6 +370,10 @@ export interface Proposal {
   targets: string[];
   /** An estimate of the tokens that it adds to every request. */
   tokens: number;
+  /** When its agent is reminded of it, or stopped. */
+  trigger: Trigger | null;
+  /** What the trigger would have done in the person's history. Only `show` works this out. */
+  backtest: Backtest | null;
   /** What to know before approving. */
   warnings: string[];
   /** What speaks for it, such as "you asked for this in 9 sessions". */
@@ -317,6 +404,34 @@ export interface Conflict {
   diff: string | null;
   /** Whether approval, with the choices given, removes it. */
   is_replaced: boolean;
+}
+
+/** What a trigger would have done in the person's history. */
+export interface Backtest {
+  /** The calls that it matches, and the turns that it would have sent back. */
+  fired: number;
+  /** The sessions that those are in. */
+  sessions: number;
+  /** All sessions that it would have applied to. */
+  sessions_read: number;
+  /** The firings after which the call failed or was refused, or the person brought the subject up. */
+  followed: number;
+  /** Whether that is fewer than half of them. */
+  is_noisy: boolean;
+  /** Whether it has a condition that history does not record, and so may fire less often. */
+  is_upper_bound: boolean;
+  /** A few firings, the latest first, with and without a sequel. */
+  examples: BacktestExample[];
+}
+
+/** One firing in the past. */
+export interface BacktestExample {
+  /** The day, as `2026-03-01`. */
+  day: string | null;
+  /** The command, the path, or what was owed. */
+  subject: string;
+  /** The failure or the person's words that followed. */
+  then: string | null;
 }
 
 /** The state of a home. */
@@ -437,6 +552,10 @@ export interface Lesson {
   files: string[];
   /** False if it came with the project, from someone else. */
   approved_here: boolean;
+  /** When an agent is reminded of it, or stopped. */
+  trigger: Trigger | null;
+  /** Whether this person has approved that trigger, without which it does nothing. */
+  trigger_is_approved: boolean;
   /** What the person should know, such as that an agent has stopped loading it. */
   notes: string[];
 }

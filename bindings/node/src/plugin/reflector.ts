@@ -114,6 +114,18 @@ export class Reflector {
     setTimeout(check, WEEKLY_CHECK_DELAY_MS).unref();
   }
 
+  /** Why a call must not run. The host takes any exception for a refusal, so this never throws. */
+  async refusal(session: string, tool: string, input: unknown): Promise<string | undefined> {
+    const event = { tool_name: tool, tool_input: input };
+    return (await this.#tell("tool.execute.before", session, event).catch(() => undefined))?.refusal ?? undefined;
+  }
+
+  /** What to add to a call's result. */
+  async reminder(session: string, tool: string, input: unknown, result: object): Promise<string | undefined> {
+    const event = { tool_name: tool, tool_input: input, tool_response: result };
+    return (await this.#tell("tool.execute.after", session, event).catch(() => undefined))?.for_model ?? undefined;
+  }
+
   /** Says what is new, once a terminal is there to show it. */
   greet(): void {
     const tell = async (): Promise<void> => {
@@ -130,8 +142,8 @@ export class Reflector {
     await Promise.race([Promise.allSettled(this.#work), patience]);
   }
 
-  #tell(name: string, session: string): Promise<Answer> {
-    return this.#call("chat.hook", { host: "opencode", name, fields: { session_id: session } });
+  #tell(name: string, session: string, more: object = {}): Promise<Answer> {
+    return this.#call("chat.hook", { host: "opencode", name, fields: { session_id: session, ...more } });
   }
 
   async #noteIdle(session: string): Promise<void> {

@@ -62,6 +62,11 @@ export interface Hooks {
   "tool.definition"?: Hook<{ toolID: string }, { jsonSchema?: object }>;
   "chat.message"?: Hook<{ sessionID: string }, { message: { model: ModelChoice }; parts: Part[] }>;
   "command.execute.before"?: Hook<{ command: string; arguments: string }, { parts: Part[] }>;
+  "tool.execute.before"?: Hook<{ tool: string; sessionID: string }, { args: unknown }>;
+  "tool.execute.after"?: Hook<
+    { tool: string; sessionID: string; args: unknown },
+    { output: string; metadata?: { exit?: number } } | undefined
+  >;
   "shell.env"?: Hook<object, { env: Record<string, string> }>;
   "experimental.chat.system.transform"?: Hook<{ sessionID?: string }, { system: string[] }>;
   "experimental.session.compacting"?: Hook<{ sessionID: string }, object>;

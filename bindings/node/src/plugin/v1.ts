@@ -96,6 +96,17 @@ export function hooks({ client, directory }: Api.Input): Api.Hooks {
 
     "experimental.session.compacting": ({ sessionID }) => children.refuseCompaction(sessionID),
 
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      const refusal = await reflector.refusal(sessionID, tool, args);
+      if (refusal) throw new Error(refusal);
+    },
+
+    async "tool.execute.after"({ tool, sessionID, args }, result) {
+      const outcome = { output: result?.output, exit_code: result?.metadata?.exit };
+      const reminder = await reflector.reminder(sessionID, tool, args, outcome);
+      if (reminder && result) result.output += `\n\n${reminder}`;
+    },
+
     async "shell.env"(_, { env }) {
       env[MODEL_SHELL_VARIABLE] = "1";
     },

@@ -29,12 +29,25 @@ interface SessionHooks {
   context: InSession & { model: ModelRef; system: { type: "text"; text: string }[]; tools: Record<string, unknown> };
 }
 
+type ToolCall = InSession & { tool: string; input: unknown };
+
+interface ToolHooks {
+  "execute.before": ToolCall;
+  "execute.after": ToolCall & {
+    /** A call that could not run has none. */
+    result?: { content?: string | { type: string; text?: string }[]; metadata?: { exit?: number } };
+  };
+}
+
 type Transform<Item> = (edit: (editor: { add(item: Item): void }) => void) => Promise<unknown>;
 
 export interface Context {
   location: { directory: string };
   command: { transform: Transform<Command> };
-  tool: { transform: Transform<Tool> };
+  tool: {
+    transform: Transform<Tool>;
+    hook<Name extends keyof ToolHooks>(name: Name, run: (event: ToolHooks[Name]) => Promise<void>): Promise<unknown>;
+  };
   skill: { reload(): Promise<void> };
   shell: {
     hook(name: "create.before", run: (shell: { env: Record<string, string | undefined> }) => void): Promise<unknown>;

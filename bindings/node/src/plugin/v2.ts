@@ -60,6 +60,7 @@ export async function setup(context: Context): Promise<() => Promise<void>> {
 
   await addCommands(context, host, reflector);
   await addTools(context, reflector);
+  await addTriggers(context, reflector);
   await context.shell.hook("create.before", ({ env }) => {
     env[MODEL_SHELL_VARIABLE] = "1";
   });
@@ -151,6 +152,20 @@ async function addTools(context: Context, reflector: Reflector): Promise<void> {
   await context.session.hook("context", ({ system, tools }) => {
     const think = reflector.think();
     if (think && think.name in tools) system.push({ type: "text", text: think.guidance });
+  });
+}
+
+async function addTriggers({ tool: tools }: Context, reflector: Reflector): Promise<void> {
+  await tools.hook("execute.before", async ({ sessionID, tool, input }) => {
+    const refusal = await reflector.refusal(sessionID, tool, input);
+    if (refusal) throw new Error(refusal);
+  });
+  await tools.hook("execute.after", async ({ sessionID, tool, input, result }) => {
+    if (!result) return;
+    const { content = [], metadata } = result;
+    const text = await reflector.reminder(sessionID, tool, input, { output: content, exit_code: metadata?.exit });
+    if (text)
+      result.content = typeof content === "string" ? `${content}\n\n${text}` : [...content, { type: "text", text }];
   });
 }
 

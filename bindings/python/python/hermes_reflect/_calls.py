@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NotRequired, Protocol, TypedDict, Unpack, overload
 
-from .types import Added, Decision, Host, Impact, Lesson, Overview, Proposal, Report, Round, Scope
+from .types import Added, Audit, Decision, Host, Impact, Lesson, Overview, Proposal, Report, Round, Scope, Trigger
 
 
 class ReflectArguments(TypedDict):
@@ -21,6 +21,17 @@ class BatchArguments(TypedDict):
     idle_hours: NotRequired[int | None]
     offline: NotRequired[bool]
     budget: NotRequired[int | None]
+    dry_run: NotRequired[bool]
+
+
+class ImpactArguments(TypedDict):
+    paths: NotRequired[Sequence[str] | None]
+    project: NotRequired[str | None]
+
+
+class AuditArguments(TypedDict):
+    project: NotRequired[str | None]
+    offline: NotRequired[bool]
     dry_run: NotRequired[bool]
 
 
@@ -53,11 +64,17 @@ class AddArguments(TypedDict):
     scope: NotRequired[Scope | None]
     directory: NotRequired[str | None]
     approve: NotRequired[bool]
+    trigger: NotRequired[Trigger | None]
 
 
 class EditArguments(TypedDict):
     id: str
     text: str
+
+
+class TriggerArguments(TypedDict):
+    id: str
+    trigger: NotRequired[Trigger | None]
 
 
 class ApproveArguments(TypedDict):
@@ -259,7 +276,9 @@ class Call(Protocol):
     @overload
     def __call__(self, verb: Literal["batch"], /, **arguments: Unpack[BatchArguments]) -> Report: ...
     @overload
-    def __call__(self, verb: Literal["impact"], /, **arguments: Unpack[PathArguments]) -> Impact: ...
+    def __call__(self, verb: Literal["impact"], /, **arguments: Unpack[ImpactArguments]) -> Impact: ...
+    @overload
+    def __call__(self, verb: Literal["audit"], /, **arguments: Unpack[AuditArguments]) -> Audit: ...
     @overload
     def __call__(self, verb: Literal["rounds"], /, **arguments: Unpack[PathArguments]) -> list[Round]: ...
     @overload
@@ -274,6 +293,8 @@ class Call(Protocol):
     def __call__(self, verb: Literal["add"], /, **arguments: Unpack[AddArguments]) -> Added: ...
     @overload
     def __call__(self, verb: Literal["edit"], /, **arguments: Unpack[EditArguments]) -> Decision: ...
+    @overload
+    def __call__(self, verb: Literal["set_trigger"], /, **arguments: Unpack[TriggerArguments]) -> Decision: ...
     @overload
     def __call__(self, verb: Literal["approve"], /, **arguments: Unpack[ApproveArguments]) -> Decision: ...
     @overload

@@ -8,6 +8,7 @@ from pathlib import Path
 from . import _bridge
 from .types import (
     Added,
+    Audit,
     Decision,
     Host,
     Impact,
@@ -18,6 +19,7 @@ from .types import (
     Report,
     Round,
     Scope,
+    Trigger,
 )
 
 _Path = str | os.PathLike[str]
@@ -122,6 +124,7 @@ class Engine:
         scope: Scope | None = None,
         directory: _Path | None = None,
         approve: bool = False,
+        trigger: Trigger | None = None,
     ) -> Added:
         """Stages a rule, or a whole ``SKILL.md``, in the person's own words.
 
@@ -136,11 +139,16 @@ class Engine:
             scope=scope,
             directory=_text(directory),
             approve=approve,
+            trigger=trigger,
         )
 
     def edit(self, id: str, text: str) -> Decision:
         """Gives a proposal or an installed lesson a new text. Call it only on a person's word."""
         return self._call("edit", id=id, text=text)
+
+    def set_trigger(self, id: str, trigger: Trigger | None) -> Decision:
+        """Gives a proposal or a lesson a trigger, or none. Call it only on a person's word."""
+        return self._call("set_trigger", id=id, trigger=trigger)
 
     def show(self, id: str) -> Proposal:
         """One proposal, with its diff and evidence."""
@@ -204,12 +212,18 @@ class Engine:
         """The queue, the recent runs, and when the next weekly batch is due."""
         return self._call("status")
 
-    def impact(self, *paths: _Path) -> Impact:
+    def impact(self, *paths: _Path, project: _Path | None = None) -> Impact:
         """Whether the installed lessons work, and what they cost.
 
         The counts are first brought up to date from ``paths``, by default from all history.
         """
-        return self._call("impact", paths=_texts(paths) or None)
+        return self._call("impact", paths=_texts(paths) or None, project=_text(project))
+
+    def audit(
+        self, *, project: _Path | None = None, offline: bool = False, dry_run: bool = False
+    ) -> Audit:
+        """Finds faults in the instruction files and, unless it is a dry run, stages remedies."""
+        return self._call("audit", project=_text(project), offline=offline, dry_run=dry_run)
 
 
 def _text(path: _Path | None) -> str | None:

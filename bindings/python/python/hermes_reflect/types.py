@@ -10,12 +10,17 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 __all__ = [
     "Added",
+    "Audit",
+    "AuditFinding",
+    "Backtest",
+    "BacktestExample",
     "Call",
     "Conflict",
     "Decision",
     "Dropped",
     "Evidence",
     "Finish",
+    "FlawKind",
     "Host",
     "Impact",
     "Kind",
@@ -29,6 +34,7 @@ __all__ = [
     "Passage",
     "Period",
     "Prompt",
+    "PromptCost",
     "Proposal",
     "Recurrence",
     "Reply",
@@ -43,9 +49,11 @@ __all__ = [
     "Speaker",
     "Spending",
     "Status",
+    "Trigger",
     "Usage",
     "Verdict",
     "Voice",
+    "Week",
 ]
 
 
@@ -210,9 +218,31 @@ class Recurrence(TypedDict):
     after: Period
     """Since the approval."""
     verdict: Verdict | None
-    """`None` when there is too little history to tell."""
+    """`None` when it cannot be told."""
+    cannot_tell: str | None
+    """Why not, and what would make it possible."""
     evidence: list[Evidence]
     """A quote of each occurrence, oldest first."""
+
+
+class Trigger(TypedDict):
+    """When an agent is reminded of a lesson, or stopped."""
+    on_command: NotRequired[str]
+    """The words of a command, such as `git push --force`."""
+    unless: NotRequired[str]
+    """The words of the command's right form, such as `uv run pytest`, which does not match."""
+    on_edit: NotRequired[str]
+    """A glob of the files that are edited. With `before_finish` or `must_edit`, it only says which edits call for those."""
+    containing: NotRequired[str]
+    """A regular expression that the new text of an edit must hold."""
+    on_branch: NotRequired[str]
+    """A glob of the git branches on which it holds."""
+    before_finish: NotRequired[str]
+    """A command that must have run after the last edit, and not failed."""
+    must_edit: NotRequired[str]
+    """A glob of files of which one must be edited if others are."""
+    block: NotRequired[bool]
+    """Stop the call, and do not just remind. Set this only on a person's word."""
 
 
 class LessonImpact(TypedDict):
@@ -231,6 +261,10 @@ class LessonImpact(TypedDict):
     """An estimate of the tokens that it adds to every request."""
     recurrence: Recurrence | None
     """`None` if no correction or failure is behind it, as with a routine."""
+    trigger: Trigger | None
+    """Its trigger, if it has one that is approved."""
+    caught: int
+    """How often that has reminded, stopped or sent back an agent, as far as the log goes back."""
 
 
 class SkillUse(TypedDict):
@@ -251,8 +285,24 @@ class SkillUse(TypedDict):
     """An estimate of the tokens that its name and description add to every request."""
 
 
+class Week(TypedDict):
+    """One week."""
+    start: str
+    """Its Monday in UTC, as `2026-03-02`."""
+    turns: int
+    """The turns of conversation in it."""
+    turns_read_by_model: int
+    """Those that a model has read. In the others, a repeat shows only if it has the same words."""
+    repeated: int
+    """The turns in which the person said again what they had said in an earlier session."""
+    caught: int
+    """How often a trigger reminded, stopped or sent back an agent."""
+
+
 class Impact(TypedDict):
     """What the installed lessons and skills do and cost."""
+    weeks: list[Week]
+    """The latest weeks in which you worked, oldest first."""
     lessons: list[LessonImpact]
     """Every installed lesson."""
     skills: list[SkillUse]
@@ -265,6 +315,48 @@ class Impact(TypedDict):
     """What to do, in sentences."""
     warnings: list[str]
     """History that could not be read."""
+
+
+FlawKind = Literal["duplicate", "conflict", "missing-path", "not-loaded", "cut-short", "damaged", "broken", "causes-failure"]
+"""What kind of fault an audit has found."""
+
+
+class AuditFinding(TypedDict):
+    """One fault."""
+    kind: FlawKind
+    """What kind it is."""
+    text: str
+    """What is wrong."""
+    files: list[str]
+    """The files that it is in."""
+    proposal: str | None
+    """The id of the undecided proposal that would mend it."""
+
+
+class PromptCost(TypedDict):
+    """What instructions and the descriptions of skills add to one agent's every request."""
+    host: Host
+    """The agent."""
+    tokens: int
+    """An estimate of the tokens."""
+    files: list[str]
+    """The instruction files that it loads."""
+    skills: int
+    """The number of skills that it lists."""
+
+
+class Audit(TypedDict):
+    """What an audit found."""
+    project: str | None
+    """The checkout whose files were looked at, besides the person's own."""
+    findings: list[AuditFinding]
+    """What is wrong."""
+    costs: list[PromptCost]
+    """What each agent's every request pays for."""
+    model: Spending
+    """What a model was asked. Without one, contradictions in other words are not found."""
+    warnings: list[str]
+    """What could not be read or asked."""
 
 
 Outcome = Literal["ok", "failed", "rejected", "unknown"]
@@ -309,6 +401,34 @@ class Round(TypedDict):
     """The tool calls."""
     score: float
     """How likely it is to hold a lesson, from 0 to 1."""
+
+
+class BacktestExample(TypedDict):
+    """One firing in the past."""
+    day: str | None
+    """The day, as `2026-03-01`."""
+    subject: str
+    """The command, the path, or what was owed."""
+    then: str | None
+    """The failure or the person's words that followed."""
+
+
+class Backtest(TypedDict):
+    """What a trigger would have done in the person's history."""
+    fired: int
+    """The calls that it matches, and the turns that it would have sent back."""
+    sessions: int
+    """The sessions that those are in."""
+    sessions_read: int
+    """All sessions that it would have applied to."""
+    followed: int
+    """The firings after which the call failed or was refused, or the person brought the subject up."""
+    is_noisy: bool
+    """Whether that is fewer than half of them."""
+    is_upper_bound: bool
+    """Whether it has a condition that history does not record, and so may fire less often."""
+    examples: list[BacktestExample]
+    """A few firings, the latest first, with and without a sequel."""
 
 
 class Conflict(TypedDict):
@@ -356,7 +476,7 @@ class Proposal(TypedDict):
     text: str
     """The text of its file."""
     diff: str | None
-    """For an edit to an installed skill, the change as a unified diff."""
+    """For an edit to an installed skill or to a rules file, the change as a unified diff."""
     conflict: Conflict | None
     """The first of `conflicts`."""
     conflicts: list[Conflict]
@@ -365,6 +485,10 @@ class Proposal(TypedDict):
     """The files that approval writes, or wrote."""
     tokens: int
     """An estimate of the tokens that it adds to every request."""
+    trigger: Trigger | None
+    """When its agent is reminded of it, or stopped."""
+    backtest: Backtest | None
+    """What the trigger would have done in the person's history. Only `show` works this out."""
     warnings: list[str]
     """What to know before approving."""
     why: str
@@ -499,6 +623,10 @@ class Lesson(TypedDict):
     """The files that have it or, if none does, that had it."""
     approved_here: bool
     """False if it came with the project, from someone else."""
+    trigger: Trigger | None
+    """When an agent is reminded of it, or stopped."""
+    trigger_is_approved: bool
+    """Whether this person has approved that trigger, without which it does nothing."""
     notes: list[str]
     """What the person should know, such as that an agent has stopped loading it."""
 

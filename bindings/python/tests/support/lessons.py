@@ -45,7 +45,7 @@ def analyst(system: str, user: str) -> str:
             for label, said in found
         ]
         return json.dumps({"nominations": nominations})
-    fixed = {"agent_specific": False, "hold": None, "relation": None}
+    fixed = {"agent_specific": False, "hold": None, "trigger": None, "relation": None}
     lessons = [
         {**LESSONS[said], **fixed, "evidence": [{"round": label, "quote": said}]}
         for label, said in found

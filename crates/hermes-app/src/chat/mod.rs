@@ -66,7 +66,7 @@ pub(crate) fn weekly(app: &App, host: Host) -> Result<Option<Notice>, Failure> {
 
 /// One line on what is new since the person was last told, if anything is.
 pub(crate) fn news(app: &App) -> Result<Option<Notice>, Failure> {
-    let News { titles, pending, failure } = take_news(app.engine()?)?;
+    let News { titles, pending, triggers, failure } = take_news(app.engine()?)?;
     let waiting = titles.first().map(|title| {
         let (count, title) = (counted(pending, "proposal"), headline(title, 70));
         let which = if pending == 1 { "" } else { ", among them" };
@@ -74,10 +74,16 @@ pub(crate) fn news(app: &App) -> Result<Option<Notice>, Failure> {
             "hermes-reflect has {count} for you to review{which}: “{title}” Type /skill-refresh"
         )
     });
+    let unapproved = triggers.first().map(|id| {
+        format!(
+            "This project has {} waiting for your approval: /skill-refresh show {id}",
+            counted(triggers.len(), "trigger")
+        )
+    });
     let failed = failure
         .as_ref()
         .map(|cause| format!("The last run of hermes-reflect failed: {}", headline(cause, 200)));
-    let text = Vec::from_iter(waiting.into_iter().chain(failed)).join(" · ");
+    let text = Vec::from_iter(waiting.into_iter().chain(unapproved).chain(failed)).join(" · ");
     let notice =
         Notice { text: printable(&text).into_owned(), failed: failure.is_some(), desktop: false };
     Ok((!text.is_empty()).then_some(notice))
@@ -123,7 +129,7 @@ pub(crate) fn review_in(
 
 /// `/skill-refresh`. `may_decide` is true only for a command that a person typed.
 pub(crate) fn review(app: &App, command: &str, may_decide: bool) -> Result<String, Failure> {
-    let text = refresh::run(app.engine()?, command, may_decide)
+    let text = refresh::run(app.engine()?, &app.surroundings.directory, command, may_decide)
         .unwrap_or_else(|failure| failure.advising(app.surroundings.package).in_a_line());
     if may_decide {
         // They have been to the queue, and need no telling.

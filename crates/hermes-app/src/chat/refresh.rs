@@ -6,13 +6,13 @@
 use hermes_reflect::internal::{choose_hosts, swap_mark};
 use hermes_reflect::{Approval, Engine, LessonQuery, NewLesson, Proposal, Status};
 
-use crate::{Failure, render};
+use crate::{Failure, render, triggers};
 
 const WIDTH: usize = 88;
 
 const USAGE: &str = "Type /skill-refresh and then: show N, keep N... [--scope project|local|user] \
     [--to HOST|all] [--replace], delete N...[: reason], edit N TEXT, rate N 1-5, merge N N..., held, \
-    add TEXT, lessons [WORDS], retire N...|--all, or undo.";
+    trigger N OPTIONS, triggers, pause [2h], resume, add TEXT, lessons [WORDS], retire N...|--all, or undo.";
 
 const SEPARATORS: [char; 3] = [',', '，', '、'];
 
@@ -53,7 +53,12 @@ fn usage(message: impl Into<String>) -> Failure {
 }
 
 /// Carries out a command. `may_decide` is true only for one that a person typed.
-pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<String, Failure> {
+pub(crate) fn run(
+    engine: &Engine,
+    folder: &std::path::Path,
+    command: &str,
+    may_decide: bool,
+) -> Result<String, Failure> {
     let all = engine.list_all()?;
     let words: Vec<&str> = command.split_whitespace().collect();
     let id_of = |word: &str| {
@@ -61,7 +66,13 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
         let by_id = all.iter().find(|proposal| proposal.id == word);
         let by_number = || all.get(word.parse::<usize>().ok()?.checked_sub(1)?);
         // A teammate's lesson is in the files alone, and so has no number.
-        let in_files = || engine.show(word).ok().map(|lesson| lesson.id).filter(|id| id == word);
+        let in_files = || {
+            engine
+                .preview(word, &Approval::default())
+                .ok()
+                .map(|lesson| lesson.id)
+                .filter(|id| id == word)
+        };
         by_id
             .or_else(by_number)
             .map(|proposal| proposal.id.clone())
@@ -77,13 +88,18 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
         [] | ["list"] | ["show"] => return Ok(list(engine, &all)?),
         ["held"] | ["list", "--held"] => return Ok(held(engine, &all)?),
         ["lessons", wanted @ ..] => return Ok(lessons(engine, wanted)?),
+        ["triggers"] => {
+            return Ok(triggers::Overview::of(engine, folder.to_owned())?.text().to_string());
+        }
         ["help"] => return Ok(USAGE.to_owned()),
         ["show", word] => {
             let proposal = engine.show(&id_of(word)?)?;
             note_shown(engine, &proposal);
             return Ok(render::proposal(&proposal, WIDTH).to_string());
         }
-        [word] if id_of(word).is_ok() => return run(engine, &format!("show {word}"), false),
+        [word] if id_of(word).is_ok() => {
+            return run(engine, folder, &format!("show {word}"), false);
+        }
         _ if !may_decide => {
             return Err(usage("Only a command that you type yourself can decide on a proposal"));
         }
@@ -118,6 +134,16 @@ pub(crate) fn run(engine: &Engine, command: &str, may_decide: bool) -> Result<St
         }
         ["add", _, ..] => return add(engine, after_words(command, 1)),
         ["edit", word, _, ..] => engine.edit(&id_of(word)?, after_words(command, 2))?,
+        ["trigger", word, _, ..] => {
+            let (id, options) =
+                (id_of(word)?, triggers::Options::parse(after_words(command, 2)).map_err(usage)?);
+            engine.set_trigger(
+                &id,
+                options.over(engine.preview(&id, &Approval::default())?.trigger).as_ref(),
+            )?
+        }
+        ["pause", span @ ..] => return triggers::pause(engine.settings(), span.first().copied()),
+        ["resume"] => return triggers::resume(engine.settings()),
         ["retire", "--all"] => engine.retire_all()?,
         ["retire", names @ ..] => engine.retire_many(&ids_of(names)?)?,
         ["rate", word, rating] => engine.rate(&id_of(word)?, rating.parse().unwrap_or_default())?,

@@ -1,10 +1,11 @@
 //! Answers an agent's hook events, whether a command or a plugin of ours brings them.
 
+mod guard;
 mod learning;
 pub(crate) mod session;
 mod typed;
 
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
@@ -85,30 +86,22 @@ fn answer(
     if surroundings.is_analysis() {
         return Ok(Answer::default());
     }
-    let directory = event.directory().filter(|folder| folder.is_absolute());
-    let surroundings = &Surroundings {
-        directory: directory.unwrap_or_else(|| surroundings.directory.clone()),
-        ..surroundings.clone()
-    };
-    let (app, hooks) = (App::new(surroundings), &agent(event.host).hooks);
-    let commands = hooks.commands.as_ref();
+    let folder = event
+        .directory()
+        .filter(|folder| folder.is_absolute())
+        .unwrap_or_else(|| surroundings.directory.clone());
+    if matches!(event.moment, Moment::BeforeTool | Moment::AfterTool | Moment::ToolFailed) {
+        return Ok(guard::answer(&surroundings.settings()?, event, &folder));
+    }
+    let surroundings = &Surroundings { directory: folder, ..surroundings.clone() };
+    let (app, commands) = (App::new(surroundings), agent(event.host).hooks.commands.as_ref());
     let mut answer =
         match commands.and_then(|commands| (commands.typed)(event, &surroundings.variables)) {
             Some(command) => typed::answer(&app, event, command),
             None => {
-                let settings = app.engine()?.settings();
-                Heartbeat::note(settings, event.host)?;
-                let is_attended =
-                    !(hooks.is_unattended)(event, &surroundings.variables, &|| header(event));
-                let is_on = !needs_setup || setup(settings).agents.contains_key(&event.host);
-                let mut answer = session::deliver(settings, event)?;
-                if is_attended && is_on {
-                    learning::note(&app, event)?;
-                }
-                if is_attended && event.moment == Moment::Start {
-                    answer.for_person = crate::chat::news(&app)?.map(|notice| notice.text);
-                }
-                answer
+                let refusal =
+                    guard::answer(app.engine()?.settings(), event, &surroundings.directory).refusal;
+                Answer { refusal, ..keep_up(&app, event, needs_setup).unwrap_or_default() }
             }
         };
     for text in [&mut answer.refusal, &mut answer.for_person].into_iter().flatten() {
@@ -117,9 +110,31 @@ fn answer(
     Ok(answer)
 }
 
-fn header(event: &Event) -> Vec<u8> {
-    let (file, mut bytes) =
-        (event.transcript().and_then(|path| std::fs::File::open(path).ok()), Vec::new());
-    file.into_iter().for_each(|file| drop(file.take(HEADER_BYTES).read_to_end(&mut bytes)));
+/// Notes a session for learning, and gives what waits to be told in it.
+fn keep_up(app: &App, event: &Event, needs_setup: bool) -> Result<Answer, Failure> {
+    let settings = app.engine()?.settings();
+    Heartbeat::note(settings, event.host)?;
+    let header = || transcript_part(event, HEADER_BYTES, false);
+    let is_attended =
+        !(agent(event.host).hooks.is_unattended)(event, &app.surroundings.variables, &header);
+    let mut answer = session::deliver(settings, event)?;
+    if is_attended && (!needs_setup || setup(settings).agents.contains_key(&event.host)) {
+        learning::note(app, event)?;
+    }
+    if is_attended && event.moment == Moment::Start {
+        answer.for_person = crate::chat::news(app)?.map(|notice| notice.text);
+    }
+    Ok(answer)
+}
+
+/// Up to `length` bytes from the start or the end of a session's transcript.
+fn transcript_part(event: &Event, length: u64, is_the_end: bool) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = event.transcript().filter(|path| path.is_file()).map(|path| {
+        let mut file = std::fs::File::open(path)?;
+        let start = if is_the_end { file.metadata()?.len().saturating_sub(length) } else { 0 };
+        file.seek(SeekFrom::Start(start))?;
+        file.take(length).read_to_end(&mut bytes)
+    });
     bytes
 }

@@ -1,11 +1,13 @@
 //! What is kept of an open session, in a small file of its own.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use hermes_core::hosts::{Answer, Event, Moment};
 use hermes_core::text::fingerprint;
-use hermes_reflect::internal::update_note;
+use hermes_core::trigger::Progress;
+use hermes_reflect::internal::{read_note, update_note};
 use hermes_reflect::{Host, Settings};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +24,14 @@ pub(crate) struct Notes {
     pub for_model: Vec<String>,
     /// What the person is told at the next chance.
     pub for_person: Vec<String>,
+    /// What the model is told once the current call has run.
+    pub after_call: Vec<String>,
+    /// The reminders that it has had.
+    pub reminded: BTreeSet<String>,
+    /// What it owes each trigger before it may finish.
+    pub progress: BTreeMap<String, Progress>,
+    /// The turn in which it was sent back, until that turn ends.
+    pub sent_back_in: Option<String>,
 }
 
 pub(crate) struct Session(PathBuf);
@@ -29,6 +39,14 @@ pub(crate) struct Session(PathBuf);
 impl Session {
     pub fn of(settings: &Settings, host: Host, id: &str) -> Self {
         Self(settings.home.join("sessions").join(format!("{host}-{}.json", fingerprint(&[id]))))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.0.exists()
+    }
+
+    pub fn read(&self) -> Notes {
+        read_note(&self.0)
     }
 
     pub fn update<R>(&self, change: impl FnOnce(&mut Notes) -> R) -> Result<R, Failure> {
@@ -45,7 +63,7 @@ pub(super) fn deliver(settings: &Settings, event: &Event) -> Result<Answer, Fail
     // A command of ours is about to be stopped, and what goes with it would be lost.
     let is_sent = event.moment == Moment::Prompt && !looks_like_ours(event);
     let Some(session) =
-        session.filter(|own| own.0.exists() && (is_sent || event.moment == Moment::Finish))
+        session.filter(|own| own.exists() && (is_sent || event.moment == Moment::Finish))
     else {
         return Ok(Answer::default());
     };

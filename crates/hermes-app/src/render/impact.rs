@@ -1,7 +1,7 @@
 //! Whether lessons worked.
 
 use hermes_core::text::counted;
-use hermes_reflect::{Impact, Period, Recurrence, SkillUse, Verdict};
+use hermes_reflect::{Impact, LessonImpact, Period, Recurrence, SkillUse, Verdict, Week};
 
 use super::proposal::quote;
 use super::{Text, Tone, date, project_name};
@@ -10,9 +10,9 @@ use super::{Text, Tone, date, project_name};
 pub fn describe_verdict(verdict: Option<Verdict>) -> (Tone, &'static str) {
     match verdict {
         Some(Verdict::Held) => (Tone::Good, "held"),
-        Some(Verdict::Reduced) => (Tone::Warning, "less often"),
-        Some(_) => (Tone::Bad, "still violated"),
-        None => (Tone::Faint, "too little history to tell"),
+        Some(Verdict::Reduced) => (Tone::Warning, "reduced"),
+        Some(_) => (Tone::Bad, "violated"),
+        None => (Tone::Faint, "cannot tell"),
     }
 }
 
@@ -20,9 +20,22 @@ pub fn describe_verdict(verdict: Option<Verdict>) -> (Tone, &'static str) {
 pub fn describe_period(recurrence: &Recurrence, period: Period) -> String {
     let chances = match &recurrence.command {
         Some(command) => format!("{} of `{command}`", counted(period.chances as usize, "run")),
-        None => counted(period.chances as usize, "round"),
+        None => counted(period.chances as usize, "turn"),
     };
     format!("{} in {chances}", period.occurrences)
+}
+
+/// Why the counts of repeated corrections may be too low, if they may.
+pub fn describe_blind_spot(weeks: &[Week]) -> Option<String> {
+    let unread: u32 =
+        weeks.iter().map(|week| week.turns.saturating_sub(week.turns_read_by_model)).sum();
+    (unread > 0).then(|| format!("No model has read {unread} of these turns. In those, a correction counts only if it came again in the same words."))
+}
+
+/// What a lesson's trigger does, and has done.
+pub fn describe_trigger(lesson: &LessonImpact) -> Option<String> {
+    let caught = counted(lesson.caught as usize, "mistake");
+    lesson.trigger.as_ref().map(|trigger| format!("caught {caught}: its trigger {trigger}"))
 }
 
 /// How often a skill was loaded.
@@ -41,7 +54,17 @@ pub fn describe_use(skill: &SkillUse) -> String {
 /// Each lesson's recurrence, each skill's use, their cost, and what to do.
 pub fn impact(impact: &Impact, width: usize) -> Text {
     let mut text = Text::default();
+    if !impact.weeks.is_empty() {
+        text.push(Tone::Strong, "Week of      Turns   Corrections repeated   Mistakes caught");
+    }
+    for Week { start, turns, repeated, caught, .. } in &impact.weeks {
+        text.push(Tone::Plain, format!("{start}  {turns:6}   {repeated:20}   {caught:15}"));
+    }
+    describe_blind_spot(&impact.weeks)
+        .iter()
+        .for_each(|caveat| text.wrap(Tone::Faint, "", caveat, width));
     if impact.lessons.is_empty() {
+        text.gap();
         text.push(Tone::Plain, "No lesson is installed yet.");
     }
     for lesson in &impact.lessons {
@@ -56,11 +79,13 @@ pub fn impact(impact: &Impact, width: usize) -> Text {
                 lesson.tokens
             ),
         );
+        describe_trigger(lesson).iter().for_each(|line| text.wrap(Tone::Plain, "  ", line, width));
         let Some(recurrence) = &lesson.recurrence else { continue };
         let (tone, verdict) = describe_verdict(recurrence.verdict);
         let [before, after] =
             [recurrence.before, recurrence.after].map(|period| describe_period(recurrence, period));
         text.push(tone, format!("  {verdict}: before, {before}; since, {after}"));
+        recurrence.cannot_tell.iter().for_each(|why| text.wrap(Tone::Faint, "  ", why, width));
         let new: Vec<_> = recurrence
             .evidence
             .iter()

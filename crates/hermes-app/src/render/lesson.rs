@@ -20,6 +20,9 @@ pub fn lessons(lessons: &[Lesson], width: usize) -> Text {
         facts.extend((!lesson.approved_here).then(|| "from the team".to_owned()));
         facts.extend((lesson.state != LessonState::Installed).then(|| lesson.state.to_string()));
         text.push(Tone::Faint, format!("{INDENT}{}", facts.join(" · ")));
+        if let Some(trigger) = &lesson.trigger {
+            text.wrap(Tone::Plain, INDENT, &format!("Its trigger {trigger}."), width);
+        }
         for file in &lesson.files {
             text.push(Tone::Faint, format!("{INDENT}{}", file.display()));
         }

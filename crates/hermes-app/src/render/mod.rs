@@ -1,5 +1,6 @@
 //! Results as text, for the command, the review screen and the plugins' chats alike.
 
+mod audit;
 mod impact;
 mod lesson;
 mod proposal;
@@ -12,10 +13,13 @@ use std::path::Path;
 use hermes_core::text::printable;
 use hermes_reflect::{Scope, Timestamp};
 
+pub use self::audit::audit;
 pub use self::impact::impact;
-pub use self::impact::{describe_period, describe_use, describe_verdict};
+pub use self::impact::{
+    describe_blind_spot, describe_period, describe_trigger, describe_use, describe_verdict,
+};
 pub use self::lesson::lessons;
-pub use self::proposal::{batch_order, decision, heading, list, proposal};
+pub use self::proposal::{batch_order, decision, heading, list, proposal, trigger};
 pub use self::report::{problems, report, summary};
 pub use self::status::status;
 

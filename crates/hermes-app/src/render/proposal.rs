@@ -9,19 +9,25 @@ use super::{Text, Tone, date, joined, reach};
 /// More quotes than this are summed up; `--json` has them all.
 const SHOWN_QUOTES: usize = 12;
 
+fn is_from_audit(proposal: &Proposal) -> bool {
+    proposal.batch.ends_with("/audit")
+}
+
 /// What kind of proposal it is, for whom, and how well attested.
 pub fn heading(proposal: &Proposal) -> String {
     let form = match (&proposal.diff, proposal.kind.is_skill()) {
+        (Some(_), _) if is_from_audit(proposal) => "removal",
         (Some(_), _) => "skill edit",
         (None, true) => "skill",
         (None, false) => "rule",
     };
     let mut parts = vec![
-        format!("{} {form}", proposal.kind),
+        if form == "removal" { form.to_owned() } else { format!("{} {form}", proposal.kind) },
         reach(proposal.scope, proposal.project.as_deref()),
         joined(&proposal.hosts),
     ];
     parts.push(proposal.why.clone());
+    parts.extend(proposal.trigger.as_ref().map(|_| "has a trigger".to_owned()));
     parts.extend(proposal.rating.map(|rating| format!("rated {rating}/5")));
     parts.extend(match proposal.conflicts.len() {
         0 => None,
@@ -52,6 +58,10 @@ pub fn proposal(proposal: &Proposal, width: usize) -> Text {
     text.wrap(Tone::Faint, "", &heading(proposal), width);
     text.gap();
     match &proposal.diff {
+        Some(changes) if is_from_audit(proposal) => {
+            text.wrap(Tone::Plain, "", proposal.text.trim(), width);
+            diff(&mut text, changes);
+        }
         Some(changes) => diff(&mut text, changes),
         None if proposal.conflicts.is_empty() || proposal.kind.is_skill() => {
             text.push(Tone::Plain, proposal.text.trim())
@@ -64,6 +74,7 @@ pub fn proposal(proposal: &Proposal, width: usize) -> Text {
         }
         conflict(&mut text, proposal, opposite, width);
     }
+    trigger(&mut text, proposal, width);
     text.gap();
     for warning in &proposal.warnings {
         text.push(Tone::Warning, format!("Warning: {warning}"));
@@ -85,7 +96,7 @@ pub fn proposal(proposal: &Proposal, width: usize) -> Text {
     );
     text.gap();
     if proposal.evidence.is_empty() {
-        text.push(Tone::Faint, "No conversation is behind it: a person wrote it.");
+        text.push(Tone::Faint, format!("No conversation is behind it: {}.", proposal.why));
         return text;
     }
     text.push(Tone::Strong, "Evidence");
@@ -95,6 +106,42 @@ pub fn proposal(proposal: &Proposal, width: usize) -> Text {
     }
     proposal.evidence[skipped..].iter().for_each(|evidence| quote(&mut text, evidence, width));
     text
+}
+
+/// Adds what a proposal's trigger does, and would have done.
+pub fn trigger(text: &mut Text, proposal: &Proposal, width: usize) {
+    let Some(trigger) = &proposal.trigger else { return };
+    text.gap();
+    text.wrap(Tone::Strong, "", &format!("Its trigger {trigger}."), width);
+    let Some(backtest) = &proposal.backtest else { return };
+    let (all, at_most) = (
+        counted(backtest.sessions_read, "past session"),
+        if backtest.is_upper_bound { "at most " } else { "" },
+    );
+    let summary = match backtest.fired {
+        0 => format!("It would not have fired in your {all}."),
+        fired => format!(
+            "It would have fired {at_most}{}, in {} of your {all}. After {} of those, the call failed or you brought the subject up.",
+            counted(fired, "time"),
+            backtest.sessions,
+            backtest.followed
+        ),
+    };
+    text.wrap(Tone::Plain, "", &summary, width);
+    for example in &backtest.examples {
+        text.wrap(
+            Tone::Plain,
+            "  ",
+            &format!("{}  {}", example.day.as_deref().unwrap_or("undated"), example.subject),
+            width,
+        );
+        text.wrap(
+            Tone::Faint,
+            "    ",
+            &format!("then {}", example.then.as_deref().unwrap_or("nothing that shows a mistake")),
+            width,
+        );
+    }
 }
 
 fn diff(text: &mut Text, changes: &str) {

@@ -8,30 +8,56 @@ use hermes_core::text::{counted, headline};
 use hermes_reflect::internal::{learn_from, override_model, parse_since, setup};
 use hermes_reflect::{Engine, ModelSettings, Outcome, Report, Request, Round, Voice};
 
-use crate::args::RunArgs;
+use crate::args::{ModelArgs, RunArgs};
 use crate::terminal::Terminal;
 use crate::{Failure, Surroundings};
 use hermes_app::render::{self, Text, Tone};
+
+fn with_model(
+    args: &ModelArgs,
+    surroundings: &Surroundings,
+    terminal: &Terminal,
+) -> Result<(Engine, Request), Failure> {
+    let (mut settings, mut flags) = (surroundings.settings()?, ModelSettings::default());
+    flags.provider = args.provider.map(Into::into);
+    (flags.name, flags.base_url, flags.command) =
+        (args.model.clone(), args.base_url.clone(), args.command.clone());
+    override_model(&mut settings, flags);
+
+    let mut request = surroundings.request();
+    (request.offline, request.budget, request.progress) =
+        (args.offline, args.budget, Some(terminal.progress()));
+    Ok((surroundings.engine(settings), request))
+}
 
 fn prepare(
     args: &RunArgs,
     surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(Engine, Request), Failure> {
-    let mut settings = surroundings.settings()?;
-    let mut flags = ModelSettings::default();
-    flags.provider = args.provider.map(Into::into);
-    (flags.name, flags.base_url) = (args.model.clone(), args.base_url.clone());
-    flags.command = args.command.clone();
-    override_model(&mut settings, flags);
+    let (engine, mut request) = with_model(&args.model, surroundings, terminal)?;
+    request.since = args
+        .since
+        .as_deref()
+        .map(|since| parse_since(since, engine.settings().now()))
+        .transpose()?;
+    (request.hosts, request.project, request.dry_run) =
+        (args.host.clone(), args.project.clone(), args.dry_run);
+    Ok((engine, request))
+}
 
-    let mut request = Request::default();
-    request.since =
-        args.since.as_deref().map(|since| parse_since(since, settings.now())).transpose()?;
-    (request.hosts, request.project) = (args.host.clone(), args.project.clone());
-    (request.offline, request.budget, request.dry_run) = (args.offline, args.budget, args.dry_run);
-    (request.cancel, request.progress) = (surroundings.cancel.clone(), Some(terminal.progress()));
-    Ok((surroundings.engine(settings), request))
+pub(super) fn audit(
+    project: Option<PathBuf>,
+    dry_run: bool,
+    model: &ModelArgs,
+    surroundings: &Surroundings,
+    terminal: &Terminal,
+) -> Result<(), Failure> {
+    let (engine, mut request) = with_model(model, surroundings, terminal)?;
+    (request.project, request.dry_run) = (project, dry_run);
+    let audit = engine.audit(&{ request })?;
+    audit.warnings.iter().for_each(|warning| terminal.warn(warning));
+    Ok(terminal.show(&audit, || render::audit(&audit, terminal.width()))?)
 }
 
 pub(super) fn reflect(
@@ -174,7 +200,7 @@ fn conclude(
         terminal.note(&format!("this ran offline; a model finds more: add {ways}"));
     } else if report.model.calls == 0
         && report.rounds.deferred + report.unextracted > 0
-        && args.budget.is_some()
+        && args.model.budget.is_some()
     {
         terminal.note("no request fitted the budget; raise `--budget`");
     }

@@ -6,7 +6,8 @@ use hermes_core::text::counted;
 use hermes_openspec::skills::SkillSet;
 use hermes_reflect::Engine;
 use hermes_reflect::internal::{
-    Consent, HostSurvey, Setup, check_store, last_failure, missing_command, model_name, survey,
+    Consent, HostSurvey, Setup, check_store, last_failure, missing_command, model_name,
+    paused_until, survey,
 };
 use serde::Serialize;
 
@@ -87,6 +88,8 @@ pub(super) fn run(surroundings: &Surroundings, terminal: &Terminal) -> Result<()
     // The skills serve only the plugin for Hermes Agent.
     let uses_openspec =
         cli.is_some() && (surroundings.package == Package::Python || synced.exists());
+    let pause = paused_until(settings)
+        .map(|_| "Triggers are paused; `hermes-reflect triggers resume` ends that.".to_owned());
     let checkup = Checkup {
         version: env!("CARGO_PKG_VERSION"),
         home: settings.home.clone(),
@@ -94,7 +97,12 @@ pub(super) fn run(surroundings: &Surroundings, terminal: &Terminal) -> Result<()
         model,
         hosts,
         consent,
-        notes: skills.notice(version.as_deref()).into_iter().filter(|_| uses_openspec).collect(),
+        notes: skills
+            .notice(version.as_deref())
+            .into_iter()
+            .filter(|_| uses_openspec)
+            .chain(pause)
+            .collect(),
         openspec: cli.map(|cli| cli.path().to_owned()),
         problems,
     };

@@ -13,10 +13,11 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use hermes_reflect::{Decision, Engine, Host, Request};
 
-use crate::args::{Cli, Command, OpenspecCommand};
+use crate::args::{Cli, Command, OpenspecCommand, TriggersCommand};
 use crate::terminal::Terminal;
 use crate::{Failure, Surroundings, html, review};
-use hermes_app::render;
+use hermes_app::render::{self, Text, Tone};
+use hermes_app::triggers;
 
 /// A longer event cannot be parsed, and so gets no answer.
 const MAX_EVENT_BYTES: u64 = 64 << 20;
@@ -61,19 +62,35 @@ pub(crate) fn run(
         Command::Lessons { project, search } => with_engine(surroundings, terminal, |engine| {
             queue::lessons(engine, project, search, terminal)
         }),
-        Command::Add { text, approve, approval } => with_engine(surroundings, terminal, |engine| {
-            queue::add(engine, text, approve, approval.try_into()?, terminal)
-        }),
-        Command::Edit { id, text } => with_engine(surroundings, terminal, |engine| {
-            queue::edit(engine, &id, text, surroundings, terminal)
+        Command::Add { text, approve, approval, trigger } => {
+            with_engine(surroundings, terminal, |engine| {
+                let trigger = triggers::Options::from(trigger).over(None);
+                queue::add(engine, text, approve, approval.try_into()?, trigger, terminal)
+            })
+        }
+        Command::Edit { id, text, trigger, remind, no_trigger } => {
+            with_engine(surroundings, terminal, |engine| {
+                let mut options = triggers::Options::from(trigger);
+                (options.block, options.remove) =
+                    (options.block.or(remind.then_some(false)), no_trigger);
+                queue::edit(engine, &id, text, &options, surroundings, terminal)
+            })
+        }
+        Command::Audit { project, dry_run, model } => {
+            analyse::audit(project, dry_run, &model, surroundings, terminal)
+        }
+        Command::Triggers { action } => with_engine(surroundings, terminal, |engine| {
+            about_triggers(engine, action, surroundings.directory.clone(), terminal)
         }),
         Command::Status => with_engine(surroundings, terminal, |engine| {
             let overview = engine.status()?;
             Ok(terminal.show(&overview, || render::status(&overview))?)
         }),
-        Command::Impact { paths, html, excerpts } => {
+        Command::Impact { paths, project, html, excerpts } => {
             with_engine(surroundings, terminal, |engine| {
-                impact(engine, paths, html.as_deref(), excerpts, surroundings, terminal)
+                let mut request = Request::for_paths(paths);
+                request.project = project;
+                impact(engine, request, html.as_deref(), excerpts, surroundings, terminal)
             })
         }
         Command::Approve { ids, approval } => {
@@ -130,23 +147,50 @@ fn decide(
     with_engine(surroundings, terminal, |engine| queue::report(&work(engine)?, undone, terminal))
 }
 
+fn about_triggers(
+    engine: &Engine,
+    action: Option<TriggersCommand>,
+    folder: PathBuf,
+    terminal: &Terminal,
+) -> Result<(), Failure> {
+    let said = match action {
+        Some(TriggersCommand::Explain { subject, edit }) => {
+            let explanations = triggers::explain(engine, folder, &subject, edit)?;
+            return Ok(terminal.show(&explanations, || triggers::explained(&explanations))?);
+        }
+        Some(TriggersCommand::Pause { span }) => {
+            Some(triggers::pause(engine.settings(), span.as_deref())?)
+        }
+        Some(TriggersCommand::Resume) => Some(triggers::resume(engine.settings())?),
+        None => None,
+    };
+    let overview = triggers::Overview::of(engine, folder)?;
+    Ok(terminal.show(&overview, || {
+        said.map_or_else(|| overview.text(), |line| Text::of(Tone::Good, line))
+    })?)
+}
+
 fn impact(
     engine: &Engine,
-    paths: Vec<PathBuf>,
+    mut request: Request,
     page: Option<&Path>,
     excerpts: bool,
     surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
-    let mut request = Request::for_paths(paths);
     (request.cancel, request.progress) = (surroundings.cancel.clone(), Some(terminal.progress()));
     let impact = engine.impact(&request)?;
-    drop(request);
+    request.progress = None;
     impact.warnings.iter().for_each(|warning| terminal.warn(warning));
     if let Some(page) = page.map(|page| surroundings.directory.join(page)) {
-        let html = html::page(&impact, &engine.list()?, engine.settings().now(), excerpts);
+        let (project, shared, pending) = hermes_reflect::internal::team_impact(engine, &request)?;
+        let html = html::page(&project, &shared, &pending, engine.settings().now(), excerpts);
         hermes_reflect::internal::write_file(&page, html.as_bytes())?;
-        terminal.note(&format!("wrote {}", page.display()));
+        terminal.note(&format!(
+            "wrote {}, with what the team of {} shares",
+            page.display(),
+            render::project_name(&project)
+        ));
     }
     Ok(terminal.show(&impact, || render::impact(&impact, terminal.width()))?)
 }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use hermes_app::render::{self, Text, Tone};
+use hermes_app::triggers;
 use hermes_core::disk::Disk;
-use hermes_reflect::internal::OsDisk;
-use hermes_reflect::{Approval, Decision, Engine, LessonQuery, NewLesson};
+use hermes_reflect::internal::{OsDisk, rework};
+use hermes_reflect::{Approval, Decision, Engine, LessonQuery, NewLesson, Trigger};
 
 use crate::terminal::Terminal;
 use crate::{Failure, Surroundings, editor};
@@ -60,6 +61,7 @@ pub(super) fn add(
     text: String,
     approve: bool,
     approval: Approval,
+    trigger: Option<Trigger>,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
     if !approve && (approval.force || approval.keep_both || approval.replace) {
@@ -71,11 +73,24 @@ pub(super) fn add(
         ));
     }
     let mut lesson = NewLesson::new(given(text)?);
-    (lesson.approval, lesson.approve) = (approval, approve);
+    (lesson.approval, lesson.approve, lesson.trigger) = (approval, approve, trigger);
     let added = engine.add(&lesson)?;
     warn_in_json(&added.decision, terminal);
     Ok(terminal.show(&added, || {
         let mut text = render::decision(&added.decision, false);
+        if let Some(mut proposal) =
+            lesson.trigger.as_ref().and_then(|_| engine.show(&added.id).ok())
+        {
+            proposal
+                .warnings
+                .retain(|_| proposal.backtest.as_ref().is_some_and(|own| own.is_noisy));
+            render::trigger(&mut text, &proposal, terminal.width());
+            proposal
+                .warnings
+                .last()
+                .into_iter()
+                .for_each(|warning| text.wrap(Tone::Warning, "", warning, terminal.width()));
+        }
         if !approve {
             text.push(Tone::Plain, format!("`hermes-reflect approve {}` installs it.", added.id));
         }
@@ -87,13 +102,23 @@ pub(super) fn edit(
     engine: &Engine,
     id: &str,
     text: Option<String>,
+    options: &triggers::Options,
     surroundings: &Surroundings,
     terminal: &Terminal,
 ) -> Result<(), Failure> {
+    let preview = |id: &str| engine.preview(id, &Approval::default());
+    if *options != triggers::Options::default() {
+        let trigger = options.over(preview(id)?.trigger);
+        return report(
+            &rework(engine, id, text.map(given).transpose()?, trigger)?,
+            false,
+            terminal,
+        );
+    }
     if let Some(text) = text {
         return report(&engine.edit(id, &given(text)?)?, false, terminal);
     }
-    let before = engine.show(id)?;
+    let before = preview(id)?;
     let draft =
         tempfile::Builder::new().prefix("lesson-").suffix(".md").tempfile()?.into_temp_path();
     std::fs::write(&draft, &before.text)?;
@@ -101,7 +126,7 @@ pub(super) fn edit(
         editor::edit(&draft, surroundings)
             .map_err(|cause| Failure::new("io", cause, "Nothing was changed."))?;
         let text = OsDisk.text(&draft)?;
-        if engine.show(&before.id)?.text != before.text {
+        if preview(&before.id)?.text != before.text {
             return Err(Failure::new(
                 "stale",
                 "the lesson changed while you were editing it",

@@ -26,6 +26,7 @@ s         scope: project, local, user
 h         choose the agents
 H         all agents on this machine
 x         --replace what it opposes
+t T       trigger: block or remind; off
 Tab       held or pending proposals
 u         undo the last decision
 q         quit
@@ -58,6 +59,7 @@ fn lines(text: &Text, width: u16) -> Vec<Line<'static>> {
 }
 
 pub(super) fn draw(frame: &mut Frame, review: &mut Review) {
+    review.replay_current();
     let mut footer = lines(&footer(review, frame.area().width), frame.area().width);
     footer.truncate(MAX_FOOTER_LINES);
     let [body, bottom] =

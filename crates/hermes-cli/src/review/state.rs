@@ -63,6 +63,18 @@ impl<'a> Review<'a> {
         self.proposals.get(self.selected)
     }
 
+    /// Replays the selected proposal's trigger, which takes too long to do for all.
+    pub fn replay_current(&mut self) {
+        let Some(proposal) =
+            self.proposals.get_mut(self.selected).filter(|own| own.backtest.is_none())
+        else {
+            return;
+        };
+        if let Err(error) = hermes_reflect::internal::replay(self.engine, proposal) {
+            self.fail(&error);
+        }
+    }
+
     fn reload(&mut self, select: Option<&str>) -> Result<(), Error> {
         self.proposals =
             if self.shows_held { self.engine.list_held() } else { self.engine.list() }?;
@@ -194,6 +206,14 @@ impl<'a> Review<'a> {
             (KeyCode::Char('x'), Some(_)) => {
                 self.choices.entry(id.clone()).or_default().replace ^= true;
                 self.refresh(Some(&id));
+            }
+            (KeyCode::Char('t'), Some(Proposal { trigger: Some(trigger), .. })) => {
+                let mut trigger = trigger.clone();
+                trigger.block ^= true;
+                self.decided(self.engine.set_trigger(&id, Some(&trigger)), false);
+            }
+            (KeyCode::Char('T'), Some(Proposal { trigger: Some(_), .. })) => {
+                self.decided(self.engine.set_trigger(&id, None), false);
             }
             (KeyCode::Char('e'), Some(proposal)) => return Next::Edit(proposal.path.clone()),
             (KeyCode::Char(key @ ('a' | 'A')), Some(_)) => self.approve(id, key == 'A'),

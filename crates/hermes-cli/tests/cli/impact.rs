@@ -141,3 +141,42 @@ fn only_rounds_where_a_lesson_is_installed_are_its_chances() {
     assert_eq!(outcome(&impact, &rule), json!([null, [1, 3], [1, 2]]));
     assert_eq!(impact["skills"][0]["unused"], false);
 }
+
+#[test]
+fn silence_is_no_success_where_a_repeat_could_not_be_seen() {
+    let mut sandbox = Sandbox::new();
+    let id = sandbox.stage(&[sandbox
+        .chat(1)
+        .turn("Add zod.")
+        .ok("npm install zod")
+        .turn("Never use npm install in this repo, use pnpm add.")]);
+    approve_in_march(&mut sandbox, &[&id]);
+    sandbox.json(&["edit", &id, "--no-trigger"]);
+    for day in 30..36 {
+        sandbox.save(&sandbox.chat(day).turn("Add a library.").ok("pnpm add left-pad").chores(2));
+    }
+    let recurrence = sandbox.json(&["impact"])["lessons"][0]["recurrence"].take();
+    assert_eq!(recurrence["verdict"], Value::Null);
+    assert!(recurrence["cannot_tell"].as_str().unwrap().contains("give it a trigger"));
+
+    sandbox.json(&["edit", &id, "--on-command", "npm install"]);
+    assert_eq!(sandbox.json(&["impact"])["lessons"][0]["recurrence"]["verdict"], "held");
+}
+
+#[test]
+fn the_teams_page_holds_nothing_personal_and_nothing_of_other_projects() {
+    let sandbox = Sandbox::new();
+    sandbox.chat_in("hobby", 1);
+    for (text, choices) in [
+        ("Sign release tags.", ["--scope", "project"]),
+        ("Answer me in Dutch.", ["--scope", "user"]),
+        ("Feed the goldfish.", ["--dir", "../hobby"]),
+    ] {
+        sandbox.json(&[&["add", text, "--to", "claude-code", "--approve"], &choices[..]].concat());
+    }
+    sandbox.json(&["impact", "--html", "page.html"]);
+    let page = sandbox.read("shop/page.html");
+    assert!(page.contains("release tags") && !page.contains("Dutch") && !page.contains("goldfish"));
+    assert!(!page.contains(sandbox.home.to_str().unwrap()));
+    assert_eq!(sandbox.json(&["impact", "--project", "."])["lessons"].as_array().unwrap().len(), 2);
+}

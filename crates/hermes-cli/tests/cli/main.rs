@@ -1,6 +1,7 @@
 //! The command as its users run it, each test in a temporary home.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests fail by panicking")]
 
+mod audit;
 mod batch;
 mod checks;
 mod conflicts;
@@ -27,3 +28,4 @@ mod speakers;
 mod state;
 mod surface;
 mod survey;
+mod triggers;

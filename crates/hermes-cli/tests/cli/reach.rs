@@ -82,11 +82,11 @@ fn the_persons_own_file_is_named_when_the_agent_does_not_load_it() {
     let sandbox = Sandbox::new();
     sandbox.write("shop/AGENTS.md", PNPM);
     let reason = |day| field(&sandbox.say(day, PNPM)["dropped"], "reason").remove(0);
-    assert!(reason(3).ends_with("says it"));
+    assert!(reason(3).contains("says it, so that rule is being broken"));
     sandbox.write("shop/CLAUDE.md", "# Shop\n");
     assert!(reason(1).ends_with("says it, but claude-code does not load that"));
     sandbox.write("shop/CLAUDE.md", "@AGENTS.md\n");
-    assert!(reason(2).ends_with("says it"));
+    assert!(reason(2).contains("says it, so that rule is being broken"));
 }
 
 #[test]

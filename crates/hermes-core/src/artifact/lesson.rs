@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Host;
 use crate::conversation::round::{Millis, RoundKey};
 use crate::text::names::{UnknownName, by_name};
+use crate::trigger::Trigger;
 
 /// What a lesson says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -174,4 +175,6 @@ pub struct Finding {
     pub held: Option<String>,
     /// What the checks could not confirm of its text.
     pub cautions: Vec<String>,
+    /// When an agent could be reminded of it.
+    pub trigger: Option<Trigger>,
 }

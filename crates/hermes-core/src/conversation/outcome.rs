@@ -5,7 +5,7 @@ use crate::shell::Simple;
 use crate::text::{pattern, printable};
 
 /// `commands` are those of the call that change something.
-pub(super) fn judge(call: &ToolCall, commands: &[Simple]) -> Outcome {
+pub(crate) fn judge(call: &ToolCall, commands: &[Simple]) -> Outcome {
     let lost = commands.iter().filter(|command| command.status_lost).count();
     match call.outcome {
         Outcome::Rejected => Outcome::Rejected,

@@ -13,6 +13,9 @@ pub const OWN_MARKER: &str = "[hermes-reflect analysis request]";
 /// Opens whatever a hook of ours tells a model, so that it is never taken for evidence.
 pub const HOOK_TAG: &str = "[hermes-reflect]";
 
+/// Follows the tag where a call was stopped.
+pub const STOPPED: &str = "Stopped by lesson";
+
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 

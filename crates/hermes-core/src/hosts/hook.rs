@@ -18,10 +18,22 @@ pub struct Hooks {
     pub events: &'static [(&'static str, Moment)],
     /// What a hook prints to give an answer.
     pub print: fn(&Event, &Answer) -> Value,
+    /// Whether a text for the model is taken before a call. Otherwise it is given after it.
+    pub reminds_before: bool,
+    /// For an agent whose events have no exit codes: whether the end of its transcript says that
+    /// the call with this id failed.
+    pub records_failure: Option<fn(&str, &str) -> bool>,
     /// Its commands in a chat, if it has ours.
     pub commands: Option<Commands>,
     /// Whether nobody is watching the session. The function gives the start of its transcript.
     pub is_unattended: fn(&Event, &Variables, &dyn Fn() -> Vec<u8>) -> bool,
+}
+
+impl Hooks {
+    /// Whether the agent has an event for a moment.
+    pub fn has(&self, moment: Moment) -> bool {
+        self.events.iter().any(|(_, own)| *own == moment)
+    }
 }
 
 /// How a person types our commands.
@@ -151,6 +163,8 @@ pub(super) const fn of_our_plugin(events: &'static [(&'static str, Moment)]) -> 
     Hooks {
         events,
         print: |_, answer| json!(answer),
+        reminds_before: false,
+        records_failure: None,
         commands: None,
         is_unattended: |event, _, _| event.fields["unattended"] == true,
     }

@@ -2,6 +2,7 @@
 //! in the list below. No code outside these folders asks which agent it is dealing with.
 
 mod agent;
+mod calls;
 mod claude_code;
 mod codex;
 mod connection;
@@ -18,6 +19,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::agent::*;
+pub use self::calls::Call;
 pub use self::connection::*;
 pub use self::folders::{At, Environment, Folders, HostFolders};
 pub use self::hermes::LOCAL_SOURCES as HERMES_LOCAL_SOURCES;

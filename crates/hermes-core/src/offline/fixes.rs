@@ -11,6 +11,7 @@ use crate::conversation::attempt::{Attempt, Retry, clean_error_line, retries};
 use crate::conversation::round::Outcome;
 use crate::shell::{self, Simple};
 use crate::text::{clean, head, headline, one_line, pattern};
+use crate::trigger::{Act, Trigger};
 
 /// A longer command is a one-off script, and no step to repeat.
 const MAX_COMMAND_BYTES: usize = 300;
@@ -48,7 +49,7 @@ enum Remedy {
 }
 
 /// The error without what differs from one run to the next.
-fn error_key(error: &str) -> String {
+pub fn error_key(error: &str) -> String {
     let variable = pattern!(r"(?:[A-Za-z]:)?[\w.~@-]*[/\\][\w./\\@-]+|\b[0-9a-f]{7,}\b|\d+");
     one_line(&variable.replace_all(error, "_")).to_lowercase()
 }
@@ -138,6 +139,30 @@ fn dropped(removed: &[String]) -> String {
         .iter()
         .filter(|word| *word != "--" && (word.starts_with('-') || word.contains('=')));
     clean(&Vec::from_iter(flags.cloned()).join(" "))
+}
+
+/// A reminder at the command that fails, as exactly as the fix tells that apart.
+fn trigger(Fix { remedy, proof }: &Fix, command: &str) -> Option<Trigger> {
+    let words = match remedy {
+        Remedy::Argument(_) => return None,
+        Remedy::Change(_, removed) => {
+            let dropped = dropped(removed);
+            let (flags, settings): (Vec<_>, Vec<_>) =
+                dropped.split_whitespace().partition(|word| word.starts_with('-'));
+            [settings, vec![command], flags].concat().join(" ")
+        }
+        Remedy::First(_) => command.to_owned(),
+    };
+    let mut trigger = Trigger { on_command: Some(words), ..Trigger::default() };
+    let worked = Act::Run(shell::split(proof));
+    if let (Remedy::Change(added, _), Ok(right)) = (remedy, trigger.meets(&worked)) {
+        let tells = |word: &&str| {
+            command.split(' ').chain(added.iter().map(String::as_str)).any(|own| own == *word)
+        };
+        trigger.unless = Some(Vec::from_iter(right.split(' ').filter(tells)).join(" "))
+            .filter(|right| right != command);
+    }
+    trigger.check().is_ok().then_some(trigger)
 }
 
 fn is_escalation(argument: &str) -> bool {
@@ -253,6 +278,7 @@ fn finding(group: &[&Sighting]) -> Option<Finding> {
         signatures: vec![group[0].signature.clone()],
         cautions: Vec::new(),
         held: None,
+        trigger: trigger(fix, command),
         command: (!host_bound).then(|| command.clone()),
         body,
     })

@@ -324,6 +324,7 @@ fn finding(block: &[&[&Sighting]]) -> Finding {
         evidence: all().filter_map(|sighting| sighting.complaint()).collect(),
         signatures: block.iter().map(|group| group[0].signature.clone()).collect(),
         cautions: Vec::new(),
+        trigger: None,
         held: block.iter().find_map(|group| doubt_about(group)).map(str::to_owned),
         command: None,
         body,

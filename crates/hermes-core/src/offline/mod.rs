@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::fixes::error_key;
 use crate::artifact::lesson::{Finding, Place, Quote, Speaker};
 use crate::conversation::attempt::Attempt;
 use crate::conversation::cues::{Retraction, names_rules_file, retraction};

@@ -157,6 +157,7 @@ fn finding(sequence: &Sequence, group: &[&Sighting]) -> Finding {
             .collect(),
         signatures: vec![group[0].signature.clone()],
         cautions: Vec::new(),
+        trigger: None,
         held: Some("commands that ran in a row are often no routine".to_owned()),
         command: None,
     }

@@ -39,12 +39,38 @@ pub struct Simple {
     pub nested: bool,
 }
 
+/// Whether a word sets a variable.
+pub(crate) fn is_assignment(word: &str) -> bool {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+}
+
 impl Simple {
+    /// A command of these words, by itself.
+    pub(crate) fn of(words: &[String]) -> Self {
+        Self {
+            text: String::new(),
+            words: words.to_vec(),
+            status_lost: false,
+            is_piped: false,
+            nested: false,
+        }
+    }
+
+    /// The script of `bash -c SCRIPT`.
+    pub(crate) fn script(&self) -> Option<&str> {
+        let is_shell = matches!(self.program(), "bash" | "sh" | "zsh" | "dash" | "ksh");
+        let takes_script =
+            |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c');
+        let pair = self.arguments().windows(2).find(|pair| is_shell && takes_script(&pair[0]))?;
+        Some(&pair[1])
+    }
+
     /// The words from the program on, past assignments and `env`.
     fn invocation(&self) -> &[String] {
-        let assigns = |word: &String| {
-            word == "env" || (word.contains('=') && pattern!(r"^\w+=").is_match(word))
-        };
+        let assigns = |word: &String| word == "env" || is_assignment(word);
         &self.words[self.words.iter().take_while(|word| assigns(word)).count()..]
     }
 

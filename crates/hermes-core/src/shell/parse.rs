@@ -150,20 +150,11 @@ fn emit(written: &[&str], position: Position, commands: &mut Vec<Simple>) {
     let Position { status_lost, is_piped, nested, shells } = position;
     let words = written.iter().map(|word| unquoted(word).into_owned()).collect();
     let command = Simple { text: written.join(" "), words, status_lost, is_piped, nested };
-    match script_argument(&command).filter(|_| shells < MAX_SHELLS) {
+    match command.script().filter(|_| shells < MAX_SHELLS) {
         Some(script) => {
             collect(script, script, Position { shells: shells + 1, ..position }, commands)
         }
         None if written.is_empty() => {}
         None => commands.push(command),
     }
-}
-
-/// The script of `bash -c SCRIPT`.
-fn script_argument(command: &Simple) -> Option<&str> {
-    let is_shell = matches!(command.program(), "bash" | "sh" | "zsh" | "dash" | "ksh");
-    let takes_script =
-        |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c');
-    let pair = command.arguments().windows(2).find(|pair| is_shell && takes_script(&pair[0]))?;
-    Some(&pair[1])
 }

@@ -45,6 +45,21 @@ pub fn unix_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// The relative paths and those under `~` that a text names. A word counts if it has a folder and
+/// either an extension or a closing slash, which leaves out `origin/main` and `and/or`.
+pub fn named_paths(text: &str) -> Vec<&str> {
+    let path =
+        pattern!(r"^@?((?:~/|\.{1,2}/)?(?:[\w.-]+/)*(?:[\w-][\w.-]*\.[a-z]{1,5}|[\w.-]+/))$");
+    let is_url_or_list = pattern!(r"^[\w-]+(?:\.[\w-]+)+/|^\w+/[A-Z]\w*\.js$");
+    let words = text.split(|c: char| c.is_whitespace() || "`()[]\"',;".contains(c));
+    let found =
+        words.filter_map(|word| path.captures(word.trim_end_matches(['.', ':', '!', '?']))?.get(1));
+    found
+        .map(|path| path.as_str())
+        .filter(|path| path.contains('/') && !is_url_or_list.is_match(path))
+        .collect()
+}
+
 /// JSON that a person wrote, which may have comments and trailing commas. Empty text is null.
 pub fn parse_jsonc(text: &str) -> Result<serde_json::Value, jsonc_parser::errors::ParseError> {
     jsonc_parser::parse_to_serde_value(text, &jsonc_parser::ParseOptions::default())

@@ -9,7 +9,8 @@ use super::tool::{bounded, loads_skill, tool_call};
 use crate::Host;
 use crate::conversation::markup::{Unwrapped, unwrap};
 use crate::conversation::round::{
-    Action, Author, Millis, OWN_MARKER, Outcome, Round, RoundKey, Session, ToolCall,
+    Action, Author, HOOK_TAG, Millis, OWN_MARKER, Outcome, Round, RoundKey, STOPPED, Session,
+    ToolCall,
 };
 use crate::conversation::speech::{Passage, Voice};
 use crate::redact::{holds_secret, redact};
@@ -23,6 +24,9 @@ const HELD_BYTES: usize = 4 << 20;
 
 /// An unattended agent can work for days in one round; past this size it goes on in a new one.
 const MAX_ROUND_BYTES: usize = 4 << 20;
+
+/// Room for words such as "Stop hook feedback:".
+const HOOK_LEAD_BYTES: usize = 60;
 
 /// A result stands at most a few records before its call.
 pub(crate) const MAX_EARLY_RESULTS: usize = 32;
@@ -113,6 +117,14 @@ impl Assembler {
                 self.session.author = Author::Reflection;
             }
             return Some(self.open(key_text));
+        }
+        // Some agents store what a hook sent them back with as the person's, after a few words.
+        if text.find(HOOK_TAG).is_some_and(|at| {
+            text[..at].trim().is_empty()
+                || text[..at].trim_end().ends_with(':') && at < HOOK_LEAD_BYTES
+        }) {
+            self.pass_over(key_text);
+            return None;
         }
         self.withdraw(text);
         let Unwrapped { words, is_doubtful, mut blocks } = take_apart(&bounded(text.to_owned()));
@@ -331,6 +343,7 @@ impl Assembler {
         let dull = outcome == Outcome::Ok && matches!(call.action, Action::Read | Action::Edit);
         if !dull && call.action != Action::Own {
             call.output = bounded(output());
+            leave_out_our_words(call);
         }
         let (bytes, worked) = (call.output.len(), outcome == Outcome::Ok);
         let skill = (loads_skill(host, &call.name) && worked).then(|| call.subject.clone());
@@ -389,6 +402,17 @@ impl Opened {
     fn update(&mut self, round: &Round) {
         self.key.clone_from(&round.key);
         self.is_turn = round.user.is_some();
+    }
+}
+
+/// A call that we stopped never ran, and a reminder after its output is no part of that.
+fn leave_out_our_words(call: &mut ToolCall) {
+    let Some(at) = call.output.find(HOOK_TAG) else { return };
+    let is_stopped = call.output[at + HOOK_TAG.len()..].trim_start().starts_with(STOPPED);
+    if is_stopped && call.outcome != Outcome::Ok {
+        (call.action, call.outcome, call.output) = (Action::Own, Outcome::Unknown, String::new());
+    } else if let Some(end) = call.output.find(&format!("\n\n{HOOK_TAG}")) {
+        call.output.truncate(end);
     }
 }
 

@@ -46,7 +46,7 @@ fn is_among(names: &[&str], name: &str) -> bool {
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-fn action_of(host: Host, name: &str) -> Action {
+pub(crate) fn action_of(host: Host, name: &str) -> Action {
     let tools = &agent(host).tools;
     let actions = [
         (tools.shell, Action::Shell),

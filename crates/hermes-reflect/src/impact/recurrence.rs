@@ -8,6 +8,8 @@ use hermes_core::artifact::lesson::{Kind, Quote, Speaker};
 use hermes_core::conversation::round::RoundKey;
 use hermes_core::offline::Sighting;
 use hermes_core::text::stance::Stance;
+use hermes_core::trigger::Trigger;
+use hermes_core::trigger::replay::Hit;
 use hermes_staging::{
     Activity, Evidence, InForce, Installation, OsDisk, Record, Source, Stage, Store, same_project,
 };
@@ -16,6 +18,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::timestamp;
+use crate::audit::SAME_WORDING;
 
 /// Fewer chances than this since approval support no verdict.
 const MIN_CHANCES: u32 = 5;
@@ -25,9 +28,6 @@ const TELLING_REPEATS: f64 = 2.0;
 
 /// After this many chances, one missing repeat is a sign too.
 const MANY_CHANCES: u32 = 20;
-
-/// Keeps a long lesson from counting every short remark whose words it happens to hold.
-const SAME_WORDING: f32 = 0.4;
 
 /// One installed lesson.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -48,6 +48,10 @@ pub struct LessonImpact {
     pub tokens: u64,
     /// `None` if no correction or failure is behind it, as with a routine.
     pub recurrence: Option<Recurrence>,
+    /// Its trigger, if it has one that is approved.
+    pub trigger: Option<Trigger>,
+    /// How often that has reminded, stopped or sent back an agent, as far as the log goes back.
+    pub caught: u32,
 }
 
 /// How often a lesson's mistake was made.
@@ -60,8 +64,10 @@ pub struct Recurrence {
     pub before: Period,
     /// Since the approval.
     pub after: Period,
-    /// `None` when there is too little history to tell.
+    /// `None` when it cannot be told.
     pub verdict: Option<Verdict>,
+    /// Why not, and what would make it possible.
+    pub cannot_tell: Option<String>,
     /// A quote of each occurrence, oldest first.
     pub evidence: Vec<Evidence>,
 }
@@ -115,10 +121,19 @@ struct Tally<'a> {
     /// The lesson's text, and each thing that the person said.
     wordings: Vec<Stance>,
     occurrences: BTreeMap<RoundKey, Quote>,
+    /// The only project that is asked about.
+    only: Option<&'a str>,
+    /// Whether its trigger has matched since its approval, which need not have been a mistake.
+    has_matched: bool,
 }
 
 impl<'a> Tally<'a> {
-    fn new(record: &'a Record, installed: &'a Installation, repeats: Vec<Quote>) -> Self {
+    fn new(
+        record: &'a Record,
+        installed: &'a Installation,
+        only: Option<&'a str>,
+        repeats: Vec<Quote>,
+    ) -> Self {
         let said: Vec<&Quote> =
             record.evidence.iter().filter(|quote| quote.speaker == Speaker::User).collect();
         let complaints = match record.kind {
@@ -134,6 +149,8 @@ impl<'a> Tally<'a> {
             installed,
             wordings: texts.iter().map(|text| Stance::of(text)).collect(),
             occurrences: BTreeMap::new(),
+            only,
+            has_matched: false,
         };
         let routine = record.is_skill() && complaints.is_empty();
         let repeats =
@@ -144,7 +161,7 @@ impl<'a> Tally<'a> {
 
     /// The project that counts: where the lesson was learned, and then where it was installed.
     fn project(&self, after: bool) -> Option<&str> {
-        let installed = self.installed.project.as_deref()?;
+        let Some(installed) = self.installed.project.as_deref() else { return self.only };
         self.record.project.as_deref().filter(|_| !after).or(Some(installed))
     }
 
@@ -160,6 +177,38 @@ impl<'a> Tally<'a> {
         if concerned && self.project(after).is_none_or(is_there) {
             self.occurrences.entry(place.round.clone()).or_insert(quote);
         }
+    }
+
+    /// Where the trigger of a lesson with no other evidence matched is all that shows the old rate.
+    /// Since then, a match is a mistake only if the trigger forbids the call or the turn ended in debt.
+    fn take_hits(&mut self, hits: &[Hit]) {
+        let (blocks, is_bare) = (
+            self.record.trigger.as_ref().is_some_and(|own| own.block),
+            self.occurrences.is_empty(),
+        );
+        let is_exact = self.record.trigger.as_ref().is_some_and(Trigger::is_replayable);
+        for hit in hits {
+            let is_after = hit.place.time > Some(self.installed.time);
+            let is_mistake =
+                blocks || hit.is_at_finish || hit.error.is_some() || hit.objection.is_some();
+            self.has_matched |= is_after;
+            if is_exact && if is_after { is_mistake } else { is_bare } {
+                self.count(Quote {
+                    place: hit.place.clone(),
+                    speaker: Speaker::Tool,
+                    text: hit.subject.clone(),
+                });
+            }
+        }
+    }
+
+    /// Whether every repeat would show without a model: as the same error, or to its trigger.
+    fn is_watched(&self) -> bool {
+        let record = self.record;
+        let is_exact_failure = record.source == Source::Offline
+            && record.kind == Kind::Context
+            && record.evidence.iter().all(|quote| quote.speaker == Speaker::Tool);
+        is_exact_failure || (record.trigger.is_some() && !self.has_matched)
     }
 
     fn consider(&mut self, sighting: &Sighting, stance: Option<&Stance>) {
@@ -189,10 +238,7 @@ impl<'a> Tally<'a> {
         let approved = self.installed.time;
         let mut quotes: Vec<Quote> = self.occurrences.values().cloned().collect();
         quotes.sort_by_key(|quote| quote.place.time);
-        let period = |hosts: &[Host], after: bool| {
-            // A reworded repeat of a model's lesson shows only in rounds that a model has read.
-            let stage =
-                if self.record.source == Source::Model { Stage::Scanned } else { Stage::Observed };
+        let period = |hosts: &[Host], after: bool, stage: Stage| {
             let (project, command) = (self.project(after), self.record.command.as_deref());
             let mut chances = Vec::new();
             for &host in BTreeSet::from_iter(hosts) {
@@ -214,16 +260,38 @@ impl<'a> Tally<'a> {
                 last: chances.last().and_then(|(time, _)| timestamp(*time)),
             })
         };
-        let (before, after) = (
-            period(&[&self.record.hosts[..], &self.installed.hosts].concat(), false)?,
-            period(&self.installed.hosts, true)?,
-        );
+        // What a model found shows only in rounds that a model has read.
+        let stage =
+            if self.record.source == Source::Model { Stage::Scanned } else { Stage::Observed };
+        let before =
+            period(&[&self.record.hosts[..], &self.installed.hosts].concat(), false, stage)?;
+        let all_since = period(&self.installed.hosts, true, Stage::Observed)?;
+        let seen_since = if self.is_watched() {
+            all_since
+        } else {
+            period(&self.installed.hosts, true, Stage::Scanned)?
+        };
+        // Repeats that were seen prove a violation, but silence proves nothing where none could be.
+        let (verdict, after) =
+            match (stage, verdict(before, all_since), verdict(before, seen_since)) {
+                (Stage::Observed, Some(Verdict::Violated), _) => {
+                    (Some(Verdict::Violated), all_since)
+                }
+                (Stage::Observed, _, None | Some(Verdict::Violated)) => (None, all_since),
+                (_, _, seen) => (seen, seen_since),
+            };
+        let cannot_tell = verdict.is_none().then(|| match (all_since.chances > seen_since.chances, self.record.trigger.is_some()) {
+            (false, _) => "there is too little history since its approval",
+            (true, false) => "a repeat in other words would not be seen; give it a trigger, or let a model read your sessions",
+            (true, true) => "its trigger matches, and only a model that reads your sessions could say whether those were mistakes",
+        });
         let evidence = quotes.iter().map(Evidence::of).collect();
         Ok(Some(Recurrence {
             command: self.record.command.clone(),
             before,
             after,
-            verdict: verdict(before, after),
+            verdict,
+            cannot_tell: cannot_tell.map(str::to_owned),
             evidence,
         }))
     }
@@ -232,16 +300,19 @@ impl<'a> Tally<'a> {
 pub(super) fn lessons(
     store: &Store,
     in_force: &[InForce],
+    only: Option<&str>,
+    hits: &BTreeMap<String, Vec<Hit>>,
 ) -> Result<Vec<LessonImpact>, hermes_staging::Error> {
     let mut tallies = Vec::new();
     for InForce { record, installation, .. } in in_force {
-        tallies.push(Tally::new(record, installation, store.repeats(&record.id)?));
+        tallies.push(Tally::new(record, installation, only, store.repeats(&record.id)?));
     }
     store.each_sighting(|sighting| {
         let stance = sighting.words().map(Stance::of);
         tallies.iter_mut().for_each(|tally| tally.consider(&sighting, stance.as_ref()));
     })?;
-    let impact = |tally: Tally| {
+    let impact = |mut tally: Tally| {
+        hits.get(&tally.record.id).into_iter().for_each(|hits| tally.take_hits(hits));
         Ok(LessonImpact {
             id: tally.record.id.clone(),
             kind: tally.record.kind,
@@ -249,6 +320,8 @@ pub(super) fn lessons(
             project: tally.installed.project.as_ref().map(PathBuf::from),
             approved: timestamp(tally.installed.time).unwrap_or_default(),
             tokens: tally.record.prompt_tokens(),
+            trigger: tally.record.trigger.clone(),
+            caught: 0,
             recurrence: tally.recurrence(store)?,
         })
     };

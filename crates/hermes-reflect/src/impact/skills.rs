@@ -12,9 +12,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::timestamp;
-use crate::Engine;
+use super::{Audience, timestamp};
 use crate::project::{project_root, real_path};
+use crate::{Engine, Scope};
 
 /// A skill is called unused once this many rounds have passed without it.
 const MIN_ROUNDS_UNUSED: u32 = 5;
@@ -46,13 +46,17 @@ impl Engine {
         store: &Store,
         queue: &Queue,
         in_force: &[InForce],
+        audience: Audience,
     ) -> Result<Vec<SkillUse>, hermes_staging::Error> {
         let here =
             project_root(&self.settings.directory.to_string_lossy(), &self.settings.folders.user);
         let projects = in_force.iter().flat_map(|lesson| {
             [lesson.record.project.clone(), lesson.installation.project.clone()]
         });
-        let projects: BTreeSet<String> = projects.chain([here]).flatten().collect();
+        let projects: BTreeSet<String> = match audience.project() {
+            Some(only) => [only.to_owned()].into(),
+            None => projects.chain([here]).flatten().collect(),
+        };
         let found = |project: Option<String>| {
             let skills = queue.skills(project.as_deref().map(Path::new)).into_iter();
             skills.map(move |(path, hosts)| (path, hosts, project.clone()))
@@ -68,7 +72,14 @@ impl Engine {
         let mut activity = BTreeMap::new();
         let mut skills: Vec<SkillUse> = Vec::new();
         for (path, hosts, project) in files {
-            let Ok(text) = OsDisk.text(&path) else { continue };
+            let scope = match &project {
+                None => Scope::User,
+                Some(_) if path.with_file_name(".gitignore").exists() => Scope::Local,
+                Some(_) => Scope::Project,
+            };
+            let Some(text) = OsDisk.text(&path).ok().filter(|_| audience.sees(scope, None)) else {
+                continue;
+            };
             let folder = path
                 .parent()
                 .and_then(Path::file_name)

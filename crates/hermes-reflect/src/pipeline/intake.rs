@@ -92,7 +92,7 @@ pub(super) fn read(
     Ok(intake.backlog)
 }
 
-fn find_sources(
+pub(super) fn find_sources(
     engine: &Engine,
     request: &Request,
     choice: &mut Choice,

@@ -2,11 +2,13 @@
 
 mod backlog;
 mod choice;
+mod contradictions;
 mod dispatch;
 mod extract;
 mod intake;
 mod parallel;
 mod reading;
+pub(crate) mod replay;
 mod scan;
 mod stages;
 
@@ -21,6 +23,7 @@ use hermes_staging::{
 
 use self::backlog::Backlog;
 use self::choice::Choice;
+pub(crate) use self::contradictions::contradictions;
 use self::stages::Loss;
 use crate::{Dropped, Engine, Error, Report, Request};
 
@@ -39,6 +42,7 @@ pub(crate) enum Purpose {
     Batch,
     /// A run that nobody started.
     Learn,
+    Audit,
     /// Only bring the ledger's counts up to date.
     Observe,
 }
@@ -49,6 +53,7 @@ impl Purpose {
             Self::Reflect | Self::Observe => "reflect",
             Self::Batch => "batch",
             Self::Learn => "learn",
+            Self::Audit => "audit",
         }
     }
 }
@@ -65,15 +70,29 @@ struct Analysis<'a> {
     report: Report,
     budget: u64,
     extractions: extract::Extractions,
+    flaws: Vec<hermes_staging::Flaw>,
     /// Set when no further request is worth making.
     halted: bool,
 }
 
 pub(crate) fn run(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Report, Error> {
-    // A thread of its own can start a runtime, also when the caller is inside one.
-    let outcome =
-        std::thread::scope(|scope| scope.spawn(|| run_here(engine, request, purpose)).join());
+    on_own_thread(|| run_here(engine, request, purpose))
+}
+
+/// A thread of its own can start a runtime, also when the caller is inside one.
+fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let outcome = std::thread::scope(|scope| scope.spawn(work).join());
     outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime, Error> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| {
+        Error::new(
+            "io",
+            format!("cannot start the requests: {error}"),
+            "Check the limits on threads and open files.",
+        )
+    })
 }
 
 fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Report, Error> {
@@ -104,29 +123,10 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
         return Ok(report);
     }
 
-    let (number, now) = (store.next_run()?, settings.now());
     if purpose == Purpose::Learn {
         report.rounds.new -= backlog.drop_silent_sessions();
     }
-    let command = purpose.command();
-    let mut run = Run::default();
-    (run.time, run.command, run.model) = (now, command.to_owned(), report.model.name.clone());
-    let mut analysis = Analysis {
-        engine,
-        request,
-        choice: &choice,
-        store: &store,
-        batch: Batch {
-            name: format!("{}/{command}-{number}", now.strftime("%Y-%m-%d")),
-            by_model: provider.is_some(),
-        },
-        number,
-        run,
-        report,
-        budget,
-        extractions: extract::Extractions::default(),
-        halted: false,
-    };
+    let mut analysis = Analysis::new(engine, request, &choice, &store, (purpose, budget), report)?;
     if request.dry_run {
         analysis.rehearse(&mut backlog)?;
         return Ok(analysis.report);
@@ -192,7 +192,35 @@ fn wait_for_turn(engine: &Engine, request: &Request) -> Result<Lock, Error> {
     Err(Error::cancelled())
 }
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
+    fn new(
+        engine: &'a Engine,
+        request: &'a Request,
+        choice: &'a Choice<'a>,
+        store: &'a Store,
+        (purpose, budget): (Purpose, u64),
+        report: Report,
+    ) -> Result<Self, Error> {
+        let (number, now, command) = (store.next_run()?, engine.settings.now(), purpose.command());
+        let mut run = Run::default();
+        (run.time, run.command, run.model) = (now, command.to_owned(), report.model.name.clone());
+        let name = format!("{}/{command}-{number}", now.strftime("%Y-%m-%d"));
+        Ok(Self {
+            batch: Batch { name, by_model: run.model.is_some() },
+            engine,
+            request,
+            choice,
+            store,
+            number,
+            run,
+            report,
+            budget,
+            extractions: extract::Extractions::default(),
+            flaws: Vec::new(),
+            halted: false,
+        })
+    }
+
     fn withdraw_what_was_undone(&mut self) -> Result<(), hermes_staging::Error> {
         let (store, mut queue) = (self.store, self.engine.queue(self.store)?);
         for (title, reason) in store.atomically(|| queue.withdraw(store.take_retractions()?))? {
@@ -217,15 +245,7 @@ impl Analysis<'_> {
     }
 
     fn with_model(&mut self, provider: &dyn Provider, backlog: &mut Backlog) -> Result<(), Error> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(
-            |error| {
-                Error::new(
-                    "io",
-                    format!("cannot start the requests: {error}"),
-                    "Check the limits on threads and open files.",
-                )
-            },
-        )?;
+        let runtime = runtime()?;
         let outcome = runtime.block_on(async {
             // With a short budget, what an earlier run nominated goes first, or it might never come up.
             if backlog.tokens() > self.scan_allowance() {

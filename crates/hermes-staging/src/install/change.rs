@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use hermes_core::artifact::outline::{Entry, Outline};
 use hermes_core::artifact::rules::{self, Content, same_words};
 use hermes_core::text::{decode, fingerprint, unix_lines};
+use hermes_core::trigger::file as triggers;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -29,6 +30,12 @@ pub(crate) enum Intent {
     Preamble { line: String, add: bool },
     /// Removes lines of the person's own, of which the first has this index, or puts them back.
     OwnLines { lines: String, index: usize, remove: bool },
+    /// Adds, changes or removes an entry of a project's triggers.
+    Trigger {
+        id: String,
+        before: Option<Box<triggers::Entry>>,
+        after: Option<Box<triggers::Entry>>,
+    },
     /// Creates, replaces or removes a whole file.
     File { before: Option<String>, after: Option<String> },
     /// Replaces a passage of a skill. An empty one stands for the skill's end.
@@ -81,6 +88,7 @@ impl FileChange {
             Intent::Rule { before, after, .. } | Intent::File { before, after } => {
                 swap(before, after)
             }
+            Intent::Trigger { before, after, .. } => swap(before, after),
             Intent::Passage { before, after } => swap(before, after),
             Intent::Preamble { add: flag, .. } | Intent::OwnLines { remove: flag, .. } => {
                 *flag = !*flag
@@ -153,7 +161,13 @@ impl Intent {
                     bytes[*at..].starts_with(lines.as_bytes())
                         && decode(&bytes[..*at]).0.chars().last().is_none_or(|c| c == '\n')
                 };
-                match ((0..bytes.len()).find(is_there), remove) {
+                // Of two equal lines, the one that was meant.
+                let start = bytes
+                    .split_inclusive(|byte| *byte == b'\n')
+                    .take(*index)
+                    .map(<[u8]>::len)
+                    .sum();
+                match ([start].into_iter().chain(0..bytes.len()).find(is_there), remove) {
                     (Some(at), true) => Ok(Some(rules::splice(bytes, at..at + lines.len(), b""))),
                     (None, false) => {
                         rules::restore_lines(bytes, *index, lines).map(Some).map_err(faulty)
@@ -161,6 +175,8 @@ impl Intent {
                     _ => unchanged(),
                 }
             }
+            Self::Trigger { id, after, .. } => triggers::put(file, id, after.as_deref())
+                .map_err(|cause| Error::Triggers { path: path.to_owned(), cause }),
             Self::File { before, after } => {
                 // Git may have changed the line ends; that is no edit of the person's.
                 let plain = |bytes: &[u8]| unix_lines(&decode(bytes).0);

@@ -10,6 +10,8 @@ use hermes_core::artifact::outline::Outline;
 use hermes_core::disk::Disk;
 use hermes_core::hosts::HostFolders;
 
+use hermes_core::trigger::file as triggers;
+
 use super::change::{FileChange, Intent, Patch};
 use crate::Error;
 
@@ -17,11 +19,18 @@ use crate::Error;
 pub(crate) struct File {
     pub bytes: Vec<u8>,
     outline: OnceCell<Outline>,
+    triggers: OnceCell<Triggers>,
 }
+
+pub(crate) type Triggers = Result<BTreeMap<String, Result<triggers::Entry, String>>, String>;
 
 impl File {
     fn new(bytes: Vec<u8>) -> Rc<Self> {
-        Rc::new(Self { bytes, outline: OnceCell::new() })
+        Rc::new(Self { bytes, outline: OnceCell::new(), triggers: OnceCell::new() })
+    }
+
+    pub fn triggers(&self) -> &Triggers {
+        self.triggers.get_or_init(|| triggers::read(&self.bytes))
     }
 
     pub fn outline(&self) -> &Outline {

@@ -102,7 +102,9 @@ fn event(world: &World, command: Command) -> Event {
     let alive =
         |index: &Index| pick(index, &|status| status.is_undecided() || status == Status::Approved);
     match command {
-        Command::Add(text, approval, approve) => Event::Add(NewLesson { text, approval, approve }),
+        Command::Add(text, approval, approve) => {
+            Event::Add(NewLesson { text, approval, approve, trigger: None })
+        }
         Command::Approve(ids, approval) => {
             Event::Approve(ids.iter().map(alive).collect(), approval)
         }
@@ -135,6 +137,7 @@ fn found(world: &World, text: String, kind: Kind, host: Host, held: bool) -> Eve
         signatures: Vec::new(),
         command: None,
         cautions: Vec::new(),
+        trigger: None,
         held: held.then(|| "it was seen once".to_owned()),
         body: text,
     };

@@ -90,7 +90,9 @@ impl Transaction<'_> {
         notes.into_iter().for_each(|note| self.note(note));
         let record = self.get(at).clone();
         let site = record.installation().map(|installation| installation.checkout.clone());
-        let Some(site) = site.filter(|_| !record.is_edit()) else { return Ok(()) };
+        let Some(site) = site.filter(|_| !record.is_edit() && !record.is_own_line) else {
+            return Ok(());
+        };
         let is_default = approval.hosts.is_empty() && !approval.all_hosts && !record.host_bound;
         if is_default && *self.state.context.default_hosts == DefaultHosts::Evidence {
             let loaders = self.loaders(&files, site.as_deref());
@@ -121,6 +123,9 @@ impl Transaction<'_> {
         approval: &Approval,
     ) -> Result<Approved, Error> {
         let record = self.get(at).clone();
+        if let Some(remedy) = record.remedy.as_ref().filter(|_| record.standing.is_undecided()) {
+            return self.apply_remedy(at, remedy, approval.force);
+        }
         if !record.standing.is_undecided() {
             return self.approve_again(at, approval);
         }
@@ -146,11 +151,19 @@ impl Transaction<'_> {
             .find(is_twin)
             .and_then(|copy| self.located_at(&copy.id, site.as_deref()));
         let Some(twin) = twin else {
-            return self.install(at, &record, scope, site.as_deref(), &[], approval);
+            let mut approved = match self.own_line_like(&record, site.as_deref()) {
+                Some((path, site)) => self.attach_to_own_line(at, path, site.as_deref(), scope),
+                None => self.install(at, &record, scope, site.as_deref(), &[], approval)?,
+            };
+            self.arm_new(at, &mut approved)?;
+            return Ok(approved);
         };
         // A second copy would reach some agent twice, so the lesson that is there gains the agents.
         let original = self.adopt(&twin);
         let mut approved = self.extend(original, &twin, &record, approval)?;
+        if record.trigger.is_some() {
+            self.arm(original, &twin, record.trigger.clone())?;
+        }
         if original != at {
             let id = self.get(original).id.clone();
             approved
@@ -171,8 +184,13 @@ impl Transaction<'_> {
             action: "approved",
         };
         let asks_for_more = !approval.hosts.is_empty() || approval.all_hosts || approval.replace;
-        match (self.locate(&record), &record.standing) {
-            _ if record.is_edit() => Err(refused),
+        let located = self.locate(&record);
+        let trusted = located.as_ref().and_then(|located| self.trust(at, located));
+        if let Some(trusted) = trusted.filter(|_| !asks_for_more) {
+            return Ok(trusted);
+        }
+        match (located, &record.standing) {
+            _ if record.is_edit() || (record.is_own_line && !asks_for_more) => Err(refused),
             (Some(located), _)
                 if approval.directory.is_some()
                     || approval.scope.is_some_and(|scope| scope != located.copies[0].scope) =>
@@ -196,14 +214,11 @@ impl Transaction<'_> {
                     ..record.clone()
                 };
                 let site = self.site_for(&record, approval)?;
-                self.install(
-                    at,
-                    &record,
-                    approval.scope.unwrap_or(record.scope),
-                    site.as_deref(),
-                    &[],
-                    approval,
-                )
+                let scope = approval.scope.unwrap_or(record.scope);
+                let mut approved =
+                    self.install(at, &record, scope, site.as_deref(), &[], approval)?;
+                self.arm_new(at, &mut approved)?;
+                Ok(approved)
             }
             _ => Err(refused),
         }
@@ -218,6 +233,14 @@ impl Transaction<'_> {
         approval: &Approval,
     ) -> Result<Approved, Error> {
         let copy = &located.copies[0];
+        if copy.form == Form::OwnLine {
+            return Ok(self.attach_to_own_line(
+                at,
+                copy.path.clone(),
+                located.site.as_deref(),
+                copy.scope,
+            ));
+        }
         let hosts =
             wanted.installation().map_or(&wanted.hosts, |installation| &installation.hosts).clone();
         let record =

@@ -7,6 +7,8 @@ use hermes_core::artifact::safety::machine_path;
 use hermes_core::artifact::skill::{Skill, with_id, without_id};
 use hermes_core::text::{clean, headline, unix_lines};
 
+use hermes_core::trigger::Trigger;
+
 use super::approve::check_text;
 use super::installed::{Form, Located};
 use super::record::{Source, Standing};
@@ -31,12 +33,14 @@ pub struct NewLesson {
     pub approval: Approval,
     /// Install it at once. Set this only on a person's word.
     pub approve: bool,
+    /// When its agent is reminded of it. A rule that the person has written already only gains this.
+    pub trigger: Option<Trigger>,
 }
 
 impl NewLesson {
     /// A lesson to stage.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), approval: Approval::default(), approve: false }
+        Self { text: text.into(), approval: Approval::default(), approve: false, trigger: None }
     }
 }
 
@@ -67,6 +71,7 @@ impl Transaction<'_> {
         let own = self.update(at);
         (own.standing, own.scope, own.hosts, own.source) =
             (Standing::Waiting, record.scope, record.hosts.clone(), Source::Person);
+        own.trigger = record.trigger.clone().or(own.trigger.take());
         self.report(at);
         if lesson.approve {
             self.approve_and_advise(at, &approval)?;
@@ -87,7 +92,10 @@ impl Transaction<'_> {
     }
 
     /// The proposal as it stands once adding it has been undone.
-    fn own_record(&self, NewLesson { text, approval, .. }: &NewLesson) -> Result<Record, Error> {
+    fn own_record(
+        &self,
+        NewLesson { text, approval, trigger, .. }: &NewLesson,
+    ) -> Result<Record, Error> {
         let (text, now) = (tidy(text), self.state.context.now);
         let kind = if text.starts_with("---\n") { Kind::Workflow } else { Kind::Principle };
         let day = jiff::Timestamp::from_millisecond(now)
@@ -106,6 +114,8 @@ impl Transaction<'_> {
             (Some(_), Some(_)) => Scope::Local,
             (Some(_), None) => Scope::Project,
         });
+        trigger.iter().try_for_each(Trigger::check)?;
+        record.trigger.clone_from(trigger);
         check_own_text(&record, record.scope)?;
         // With nothing to go by, it is for the files that any agent would load.
         let found = Some(self.files.folders.found(&self.files)).filter(|found| !found.is_empty());
@@ -118,8 +128,25 @@ impl Transaction<'_> {
         })
     }
 
-    pub(super) fn edit(&mut self, id: &str, text: &str) -> Result<(), Error> {
+    pub(super) fn edit(
+        &mut self,
+        id: &str,
+        text: Option<&str>,
+        trigger: Option<Option<Trigger>>,
+    ) -> Result<(), Error> {
         let at = self.find_or_adopt(id)?;
+        if self.get(at).remedy.is_some() {
+            return Err(Error::Usage(
+                "this proposal only removes a line; reject it, and change the line by hand",
+            ));
+        }
+        text.map_or(Ok(()), |text| self.edit_text(at, text))?;
+        trigger.map_or(Ok(()), |trigger| self.set_trigger(at, trigger))?;
+        self.log("edit", None);
+        Ok(())
+    }
+
+    fn edit_text(&mut self, at: usize, text: &str) -> Result<(), Error> {
         let mut record = self.get(at).clone();
         let located = if record.standing.is_undecided() { None } else { self.locate(&record) };
         if let Some(copy) =
@@ -138,6 +165,11 @@ impl Transaction<'_> {
         match &located {
             // Approval has the last word on what suits the scope that is then chosen.
             None if record.standing.is_undecided() => check_own_text(&record, Scope::Local)?,
+            Some(located) if located.copies[0].form == Form::OwnLine => {
+                return Err(Error::Usage(
+                    "this is a line of your own; change it in its file, and give it its trigger again with `add`",
+                ));
+            }
             Some(_) if record.is_edit() => {
                 return Err(Error::Usage(
                     "this is a passage of a skill; edit the skill, or retire the passage",
@@ -172,8 +204,8 @@ impl Transaction<'_> {
         self.report(at);
         if let Some(located) = located {
             self.announce_clashes(&record, located.site.as_deref());
+            self.retitle_trigger(&record, &located)?;
         }
-        self.log("edit", None);
         Ok(())
     }
 

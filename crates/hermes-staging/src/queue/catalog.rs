@@ -172,7 +172,11 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub fn new(now: &Transaction) -> Self {
         let stands_for_itself = |record: &&Record| {
-            !matches!(record.status(), Status::Approved | Status::Merged | Status::Superseded)
+            record.source != super::record::Source::Audit
+                && !matches!(
+                    record.status(),
+                    Status::Approved | Status::Merged | Status::Superseded
+                )
         };
         let others =
             now.records().map(|(_, record)| record).filter(stands_for_itself).map(Existing::of);

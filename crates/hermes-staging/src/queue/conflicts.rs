@@ -43,13 +43,16 @@ pub(super) fn statements(text: &str) -> Vec<&str> {
     if text.lines().all(is_sentence) { text.lines().collect() } else { vec![text] }
 }
 
+/// The removal of lines from a file, as a diff.
+pub(super) fn removal(path: &Path, lines: &str, index: usize) -> String {
+    let (name, count) = (path.display(), lines.lines().count());
+    let removed: String = clean(lines).lines().map(|line| format!("-{line}\n")).collect();
+    format!("--- {name}\n+++ {name}\n@@ -{},{count} +{index},0 @@\n{removed}", index + 1)
+}
+
 impl Clash {
     pub fn as_conflict(&self, is_replaced: bool) -> Conflict {
-        let diff = self.own_lines.as_ref().map(|(lines, index)| {
-            let (name, count) = (self.path.display(), lines.lines().count());
-            let removed: String = clean(lines).lines().map(|line| format!("-{line}\n")).collect();
-            format!("--- {name}\n+++ {name}\n@@ -{},{count} +{index},0 @@\n{removed}", index + 1)
-        });
+        let diff = self.own_lines.as_ref().map(|(lines, index)| removal(&self.path, lines, *index));
         let lesson = self.lesson.as_ref().map(|copy| copy.id.clone());
         Conflict {
             text: clean(&self.text),
@@ -81,7 +84,12 @@ impl Clash {
 
 impl Transaction<'_> {
     /// Whether a statement contradicts any of `own`: wholly, in one of its sentences, or not.
-    fn opposition(&self, own: &[&str], claims: &[&Opposition], other: &str) -> Option<bool> {
+    pub(super) fn opposition(
+        &self,
+        own: &[&str],
+        claims: &[&Opposition],
+        other: &str,
+    ) -> Option<bool> {
         let stance = |text: &str| self.state.stance(text);
         let opposes = |text: &str| own.iter().any(|own| stance(own).opposes(&stance(text)));
         let is_claimed = |claim: &&Opposition| {
@@ -190,7 +198,7 @@ impl Transaction<'_> {
             || sentences.iter().all(|text| self.state.stance(text).terms.shared(&subject.terms) > 0)
     }
 
-    fn lesson_behind(&self, entry: &Entry, path: &Path, site: Site) -> Option<Copy> {
+    pub(super) fn lesson_behind(&self, entry: &Entry, path: &Path, site: Site) -> Option<Copy> {
         let own_files = self.files.rule_files(site);
         let path = own_files
             .iter()
@@ -280,7 +288,7 @@ impl Transaction<'_> {
         ));
         match after {
             Some(rest) => self.update(at).take_edit(rest + "\n"),
-            None if self.located_at(&copy.id, site).is_none() => self.mark_retired(at, &located),
+            None if self.located_at(&copy.id, site).is_none() => self.mark_retired(at, &located)?,
             None => drop(self.update(at)),
         }
         Ok(())
@@ -312,7 +320,7 @@ impl Transaction<'_> {
 
 /// An entry's lines, or only one of them, with the index of the first. `None` if they cannot be
 /// kept for undo, or if a sublist hangs on them.
-fn lines_of(file: &[u8], entry: &Entry, only: Option<usize>) -> Option<(String, usize)> {
+pub(super) fn lines_of(file: &[u8], entry: &Entry, only: Option<usize>) -> Option<(String, usize)> {
     let source = std::str::from_utf8(file.get(entry.lines.clone())?).ok()?;
     let index =
         decode(&file[..entry.lines.start]).0.matches('\n').count() + only.unwrap_or_default();

@@ -102,6 +102,9 @@ impl Transaction<'_> {
             return Err(Error::Usage("merging needs two different proposals"));
         };
         named.iter().try_for_each(|at| self.readable(self.get(*at)))?;
+        if named.iter().any(|at| self.get(*at).remedy.is_some()) {
+            return Err(Error::Usage("a proposal that removes a line cannot be merged"));
+        }
         let mut merged = self.update(first).clone();
         self.report(first);
         for &at in others {
@@ -121,6 +124,7 @@ impl Transaction<'_> {
             }
             merged.add_evidence(&other.evidence);
             merged.add_signatures(&other.signatures);
+            merged.trigger = merged.trigger.or(other.trigger);
             merged.oppositions.extend(other.oppositions);
             if other.standing.is_queued() && !merged.standing.is_queued() {
                 merged.standing = Standing::Waiting;

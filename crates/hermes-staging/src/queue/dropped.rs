@@ -19,7 +19,7 @@ pub enum DropReason {
     Decided(Status, String),
     #[error("already known: it is installed as {0}")]
     Installed(String),
-    #[error("already known: {0} says it")]
+    #[error("already known: {0} says it, so that rule is being broken; `audit` shows how often")]
     Written(String),
     #[error("already known: {0} says it, but {1} does not load that")]
     WrittenButNotLoaded(String, Host),

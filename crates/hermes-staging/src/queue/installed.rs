@@ -28,6 +28,8 @@ pub(crate) enum Form {
     Skill,
     /// What an approved edit put into a skill.
     Passage,
+    /// A rule that the person wrote, and gave a trigger.
+    OwnLine,
 }
 
 /// A lesson in one file.
@@ -42,6 +44,12 @@ pub(crate) struct Copy {
     /// False for a line in our block that has no id and that nobody here approved: an earlier
     /// release may have written it for a teammate, but so may the person.
     pub is_surely_ours: bool,
+}
+
+impl Copy {
+    pub fn is_skill(&self) -> bool {
+        matches!(self.form, Form::Skill | Form::Passage)
+    }
 }
 
 /// A lesson's copies at one site.
@@ -132,7 +140,9 @@ impl Transaction<'_> {
                 .skill_files(site)
                 .into_iter()
                 .flat_map(|path| self.lessons_in_skill(&path, site));
-            rules.chain(skills).collect()
+            let ours = Vec::from_iter(rules.chain(skills));
+            let theirs = self.own_lines_with_triggers(site, &ours);
+            ours.into_iter().chain(theirs).collect()
         };
         if !self.changed.is_empty() || !self.files.changes.is_empty() {
             return read();
@@ -286,7 +296,7 @@ impl Transaction<'_> {
 
     pub(super) fn record_for(&self, located: &Located) -> Record {
         let (copy, installation) = (&located.copies[0], self.installation_for(located));
-        let kind = if copy.form == Form::Rule { Kind::Principle } else { Kind::Workflow };
+        let kind = if copy.is_skill() { Kind::Workflow } else { Kind::Principle };
         let mut record = Record::blank(
             copy.id.clone(),
             kind,
@@ -295,6 +305,7 @@ impl Transaction<'_> {
             installation.time,
         );
         record.take_edit(format!("{}\n", copy.text.trim_end()));
+        record.is_own_line = copy.form == Form::OwnLine;
         (record.scope, record.hosts, record.project) =
             (copy.scope, installation.hosts.clone(), installation.project.clone());
         Record { standing: Standing::Approved(installation), ..record }

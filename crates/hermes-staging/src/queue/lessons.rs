@@ -10,6 +10,7 @@ use hermes_core::artifact::outline::Entry;
 use hermes_core::artifact::rules::same_words;
 use hermes_core::hosts::agent;
 use hermes_core::text::{clean, headline};
+use hermes_core::trigger::Trigger;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -44,6 +45,10 @@ pub struct Lesson {
     pub files: Vec<PathBuf>,
     /// False if it came with the project, from someone else.
     pub approved_here: bool,
+    /// When an agent is reminded of it, or stopped.
+    pub trigger: Option<Trigger>,
+    /// Whether this person has approved that trigger, without which it does nothing.
+    pub trigger_is_approved: bool,
     /// What the person should know, such as that an agent has stopped loading it.
     pub notes: Vec<String>,
 }
@@ -142,10 +147,21 @@ impl Transaction<'_> {
                 copy.id
             )
         });
+        let (trigger, is_approved) = self
+            .trigger_of(located)
+            .map_or((None, true), |(own, is_approved)| (Some(own), is_approved));
+        let waits = (!is_approved).then(|| {
+            format!(
+                "Its trigger does nothing until you approve it: `show {0}`, then `approve {0}`.",
+                copy.id
+            )
+        });
         Lesson {
             id: copy.id.clone(),
             text: clean(&copy.text),
-            is_skill: copy.form != Form::Rule,
+            is_skill: copy.is_skill(),
+            trigger_is_approved: trigger.is_some() && is_approved,
+            trigger,
             state: match (reached.is_empty(), edited) {
                 (true, _) => LessonState::Absent,
                 (false, Some(_)) => LessonState::Edited,
@@ -158,7 +174,7 @@ impl Transaction<'_> {
                 || known.is_some_and(|record| {
                     self.is_approval_of(record, located) || record.standing.is_undecided()
                 }),
-            notes: notes.chain(self.file_notes(located, &copy.text)).collect(),
+            notes: notes.chain(waits).chain(self.file_notes(located, &copy.text)).collect(),
             hosts: if used.is_empty() { reached } else { used },
             title: record.title,
         }
@@ -221,6 +237,10 @@ impl Transaction<'_> {
             if !record.is_edit() {
                 record.take_edit(format!("{}\n", clean(&located.copies[0].text).trim_end()));
             }
+            record.trigger = self
+                .trigger_of(&located)
+                .filter(|(_, is_approved)| *is_approved)
+                .map(|(own, _)| own);
             Some(InForce { record, installation, files: located.files() })
         };
         self.records().filter_map(in_force).collect()
@@ -238,6 +258,8 @@ fn absent(record: &Record, installation: &Installation) -> Lesson {
         scope: installation.scope,
         project: installation.checkout.clone(),
         hosts: Vec::new(),
+        trigger: None,
+        trigger_is_approved: false,
         files: installation.files.clone(),
         approved_here: record.source != Source::File,
         notes: vec![format!(

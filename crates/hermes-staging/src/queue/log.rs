@@ -6,6 +6,7 @@ use hermes_core::Host;
 use hermes_core::artifact::lesson::{Quote, Scope};
 use hermes_core::conversation::round::Millis;
 use hermes_core::text::clean;
+use hermes_core::trigger::Trigger;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Record, Source, Standing};
@@ -45,11 +46,15 @@ pub(crate) enum FieldChange {
     Title(String, String),
     Source(Source, Source),
     Reach((Scope, Vec<Host>), (Scope, Vec<Host>)),
+    Guard(Box<Guard>, Box<Guard>),
     /// Quotes that were removed, and quotes that were added.
     Evidence(Vec<Quote>, Vec<Quote>),
     /// Signatures that were removed, and signatures that were added.
     Signatures(Vec<String>, Vec<String>),
 }
+
+/// A trigger, those that are trusted, and whether it is for the person's own line.
+type Guard = (Option<Trigger>, Vec<(String, Trigger)>, bool);
 
 fn missing<T: Clone + PartialEq>(from: &[T], other: &[T]) -> Vec<T> {
     from.iter().filter(|item| !other.contains(item)).cloned().collect()
@@ -58,7 +63,11 @@ fn missing<T: Clone + PartialEq>(from: &[T], other: &[T]) -> Vec<T> {
 impl FieldChange {
     pub fn between(a: &Record, b: &Record) -> Vec<Self> {
         let reach = |record: &Record| (record.scope, record.hosts.clone());
+        let guard = |record: &Record| {
+            Box::new((record.trigger.clone(), record.trusted.clone(), record.is_own_line))
+        };
         let changes = [
+            (guard(a) != guard(b)).then(|| Self::Guard(guard(a), guard(b))),
             (a.standing != b.standing)
                 .then(|| Self::Standing(a.standing.clone().into(), b.standing.clone().into())),
             (a.rating != b.rating).then_some(Self::Rating(a.rating, b.rating)),
@@ -88,6 +97,7 @@ impl FieldChange {
             Self::Title(title, _) => record.title = title,
             Self::Source(source, _) => record.source = source,
             Self::Reach(reach, _) => (record.scope, record.hosts) = reach,
+            Self::Guard(guard, _) => (record.trigger, record.trusted, record.is_own_line) = *guard,
             Self::Evidence(removed, added) => {
                 record.evidence.retain(|quote| !added.contains(quote));
                 record.add_evidence(&removed);

@@ -6,6 +6,7 @@
 
 pub(crate) mod admit;
 pub(crate) mod approve;
+pub(crate) mod audit;
 pub(crate) mod author;
 pub(crate) mod catalog;
 mod compare;
@@ -20,11 +21,13 @@ mod new_record;
 mod placing;
 pub(crate) mod proposal;
 pub(crate) mod record;
+pub(crate) mod remedies;
 mod repeat;
 mod retire;
 mod skill_edit;
 pub(crate) mod subjects;
 pub(crate) mod transaction;
+pub(crate) mod triggers;
 mod undo;
 mod withdraw;
 
@@ -39,13 +42,14 @@ use hermes_core::conversation::round::Millis;
 use hermes_core::disk::Disk;
 use hermes_core::hosts::HostFolders;
 use hermes_core::text::stance::Stance;
+use hermes_core::trigger::Trigger;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::log::{Entry, Logged};
 use self::transaction::Transaction;
 use crate::install::draft::Draft;
-use crate::{Admission, Approval, Error, Findings, NewLesson, Record, Retraction};
+use crate::{Admission, Approval, Error, Findings, Flaw, NewLesson, Record, Retraction};
 
 /// The settings that bound the queue.
 #[derive(Debug, Clone, Copy)]
@@ -155,6 +159,10 @@ pub enum Event {
     Merge(Vec<String>),
     /// Gives a proposal or an installed lesson this text.
     Edit(String, String),
+    /// The same with a new trigger or none, and perhaps no new text.
+    Rework(String, Option<String>, Option<Trigger>),
+    /// An audit of a checkout has found these flaws, whose remedies are staged.
+    Audited(Option<PathBuf>, Vec<Flaw>),
     /// Removes installed lessons.
     Retire(Vec<String>),
     /// Removes every lesson that was approved here.
@@ -207,7 +215,11 @@ pub(crate) fn plan(state: &State, event: Event) -> Result<Changes, Error> {
         Event::Dismiss(ids) => transaction.dismiss(&ids)?,
         Event::Rate(id, rating) => transaction.rate(&id, rating)?,
         Event::Merge(ids) => transaction.merge(&ids)?,
-        Event::Edit(id, text) => transaction.edit(&id, &text)?,
+        Event::Edit(id, text) => transaction.edit(&id, Some(&text), None)?,
+        Event::Rework(id, text, trigger) => {
+            transaction.edit(&id, text.as_deref(), Some(trigger))?
+        }
+        Event::Audited(site, flaws) => transaction.stage_remedies(site.as_deref(), &flaws),
         Event::Retire(names) => transaction.retire(&names)?,
         Event::RetireAll => transaction.retire_all()?,
         Event::Undo(id) => transaction.undo(id.as_deref())?,

@@ -50,6 +50,10 @@ impl Record {
             edits: None,
             oppositions: Vec::new(),
             rating: None,
+            trigger: None,
+            trusted: Vec::new(),
+            is_own_line: false,
+            remedy: None,
         }
     }
 }
@@ -108,6 +112,7 @@ impl Transaction<'_> {
         (record.scope, record.host_bound, record.project) =
             (finding.scope, finding.host_bound, project);
         record.cautions.clone_from(&finding.cautions);
+        record.trigger.clone_from(&finding.trigger);
         record.command.clone_from(&finding.command);
         record.add_signatures(&finding.signatures);
         record.add_evidence(&finding.evidence);

@@ -6,11 +6,14 @@ use std::path::PathBuf;
 use hermes_core::Host;
 use hermes_core::artifact::lesson::{Kind, Quote, Scope, Speaker};
 use hermes_core::artifact::safety::warnings;
+use hermes_core::trigger::Trigger;
+use hermes_core::trigger::replay::Backtest;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Record, Standing};
+use super::remedies::Remedy;
 use super::transaction::Transaction;
 use crate::Approval;
 
@@ -47,7 +50,8 @@ impl Status {
         matches!(self, Self::Pending | Self::Stale)
     }
 
-    pub(crate) fn is_undecided(self) -> bool {
+    #[doc(hidden)]
+    pub fn is_undecided(self) -> bool {
         matches!(self, Self::Pending | Self::Waiting | Self::Held)
     }
 }
@@ -82,7 +86,7 @@ pub struct Proposal {
     pub project: Option<PathBuf>,
     /// The text of its file.
     pub text: String,
-    /// For an edit to an installed skill, the change as a unified diff.
+    /// For an edit to an installed skill or to a rules file, the change as a unified diff.
     pub diff: Option<String>,
     /// The first of `conflicts`.
     pub conflict: Option<Conflict>,
@@ -92,6 +96,10 @@ pub struct Proposal {
     pub targets: Vec<PathBuf>,
     /// An estimate of the tokens that it adds to every request.
     pub tokens: u64,
+    /// When its agent is reminded of it, or stopped.
+    pub trigger: Option<Trigger>,
+    /// What the trigger would have done in the person's history. Only `show` works this out.
+    pub backtest: Option<Backtest>,
     /// What to know before approving.
     pub warnings: Vec<String>,
     /// What speaks for it, such as "you asked for this in 9 sessions".
@@ -176,6 +184,14 @@ impl Transaction<'_> {
             proposal.conflict = proposal.conflicts.first().cloned();
         } else if let Some(located) = record.installation().and_then(|_| self.locate(record)) {
             proposal.targets = located.files();
+            let trigger = self.trigger_of(&located);
+            if trigger.as_ref().is_some_and(|(_, is_approved)| !is_approved) {
+                proposal.warnings.push(
+                    "Its trigger came with the project, and does nothing until you approve it."
+                        .into(),
+                );
+            }
+            proposal.trigger = trigger.map(|(own, _)| own);
             if let Some(copy) =
                 located.copies.iter().find(|copy| self.is_edited(record, copy, &located))
             {
@@ -243,7 +259,9 @@ impl Transaction<'_> {
                 .map_or_else(|| self.hosts_for(record, approval), |own| own.hosts.clone()),
             project: record.project.as_ref().map(PathBuf::from),
             text: record.text.clone(),
-            diff,
+            diff: diff.or(record.remedy.as_ref().map(Remedy::diff)),
+            trigger: record.trigger.clone(),
+            backtest: None,
             conflict: None,
             conflicts: Vec::new(),
             targets: installation.map(|own| own.files.clone()).unwrap_or_default(),

@@ -10,8 +10,10 @@ use hermes_core::artifact::skill::Skill;
 use hermes_core::conversation::round::Millis;
 use hermes_core::disk::Disk;
 use hermes_core::text::{clean, counted, estimate_tokens, headline, one_line};
+use hermes_core::trigger::Trigger;
 use serde::{Deserialize, Serialize};
 
+use super::remedies::Remedy;
 use crate::{Status, same_project};
 
 /// More evidence than this convinces nobody further, and only grows the database.
@@ -52,6 +54,18 @@ pub struct Record {
     /// Contradictions that a model saw, which code might not.
     pub(crate) oppositions: Vec<Opposition>,
     pub rating: Option<u8>,
+    /// When its agent is reminded of it. In a project's files, the triggers file has the last word.
+    #[serde(default)]
+    pub trigger: Option<Trigger>,
+    /// The triggers that the person has approved for it in a project, of which each branch has one.
+    #[serde(default)]
+    pub(crate) trusted: Vec<(String, Trigger)>,
+    /// Whether it only gives a trigger to a rule that the person wrote, and so has no line of ours.
+    #[serde(default)]
+    pub(crate) is_own_line: bool,
+    /// If it is no lesson, but the removal of a line from the person's files.
+    #[serde(default)]
+    pub(crate) remedy: Option<Remedy>,
 }
 
 /// Where a proposal's text came from.
@@ -64,6 +78,8 @@ pub enum Source {
     Model,
     /// The person, with `add`.
     Person,
+    /// An audit.
+    Audit,
     /// A file in which someone else installed it.
     File,
 }
@@ -74,12 +90,23 @@ pub enum Source {
 pub(crate) enum Standing {
     Pending,
     Waiting,
-    Held { reason: String },
+    Held {
+        reason: String,
+    },
     Approved(Installation),
-    Rejected { reason: Option<String> },
+    Rejected {
+        reason: Option<String>,
+    },
     Dismissed,
-    Merged { into: Option<String> },
-    Superseded { by: Option<String>, reason: String },
+    /// A remedy that was carried out.
+    Applied,
+    Merged {
+        into: Option<String>,
+    },
+    Superseded {
+        by: Option<String>,
+        reason: String,
+    },
     Retired(Installation),
 }
 
@@ -148,7 +175,7 @@ impl Record {
             Standing::Pending => Status::Pending,
             Standing::Waiting => Status::Waiting,
             Standing::Held { .. } => Status::Held,
-            Standing::Approved(_) => Status::Approved,
+            Standing::Approved(_) | Standing::Applied => Status::Approved,
             Standing::Rejected { .. } => Status::Rejected,
             Standing::Dismissed => Status::Dismissed,
             Standing::Merged { .. } => Status::Merged,
@@ -212,6 +239,7 @@ impl Record {
             estimate_tokens(&format!("{}: {}", skill.name, skill.description))
         };
         match &self.edits {
+            _ if self.is_own_line || self.remedy.is_some() => 0,
             Some(skill) => tokens(&self.text).saturating_sub(tokens(&skill.base)),
             None if self.is_skill() => tokens(&self.text),
             None => estimate_tokens(&rules::item(&self.id, &self.text, "\n")),
@@ -266,6 +294,7 @@ impl Record {
             quotes.map(|quote| &quote.place.session).collect::<BTreeSet<_>>().len()
         };
         match (sessions(true), sessions(false), self.strength().2) {
+            _ if self.source == Source::Audit => "an audit found it".to_owned(),
             (_, 0, _) => "a person wrote it".to_owned(),
             (0, seen, _) => format!("it came up in {}", counted(seen, "session")),
             (1, _, 1) => "you said this once".to_owned(),

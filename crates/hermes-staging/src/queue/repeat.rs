@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hermes_core::artifact::lesson::{Quote, Speaker};
 use hermes_core::disk::Disk;
 
+use super::new_record::id_of;
 use super::record::{Record, Source, Standing};
 use super::transaction::Transaction;
 use crate::{Admission, DropReason, Existing, InForce, Origin};
@@ -74,6 +75,10 @@ impl Transaction<'_> {
             let admission = match &old.standing {
                 Standing::Pending | Standing::Waiting | Standing::Held { .. } => {
                     old.add_signatures(&new.signatures);
+                    old.trigger = old
+                        .trigger
+                        .or(new.trigger.clone())
+                        .filter(|_| old.source != Source::Person || self.get(at).trigger.is_some());
                     // The same rounds, read again, may have turned out less sure.
                     let is_reread = old.source == Source::Offline
                         && new.source == Source::Offline
@@ -103,7 +108,10 @@ impl Transaction<'_> {
                     *self.update_unlogged(at) = old;
                     admission
                 }
-                Standing::Approved(_) | Standing::Merged { .. } | Standing::Superseded { .. } => {
+                Standing::Approved(_)
+                | Standing::Applied
+                | Standing::Merged { .. }
+                | Standing::Superseded { .. } => {
                     continue;
                 }
                 // Retiring a copy that had become needless says nothing against the lesson.
@@ -132,9 +140,11 @@ impl Transaction<'_> {
             for holder in
                 answering.into_iter().filter(|_| !by_person || quote.speaker == Speaker::User)
             {
-                if let Holder::Ours(lesson) = holder {
-                    self.repeats.push((lesson.record.id.clone(), quote.clone()));
-                }
+                let id = match holder {
+                    Holder::Ours(lesson) => lesson.record.id.clone(),
+                    Holder::Theirs(item, _) => id_of(&item.text),
+                };
+                self.repeats.push((id, quote.clone()));
             }
         }
         open

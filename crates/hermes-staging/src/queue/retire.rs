@@ -110,6 +110,13 @@ impl Transaction<'_> {
                     before: Some(copy.text.clone()),
                     after: None,
                 },
+                (Form::OwnLine, _) => {
+                    self.note(format!(
+                        "Its trigger is gone, and your line stays in {}.",
+                        copy.path.display()
+                    ));
+                    continue;
+                }
                 (Form::Passage, Some((old, new))) => Intent::Passage { before: new, after: old },
                 _ => {
                     self.files.remove_skill(&copy.path)?;
@@ -118,7 +125,7 @@ impl Transaction<'_> {
             };
             self.files.write(&copy.path, intent)?;
         }
-        self.mark_retired(at, located);
+        self.mark_retired(at, located)?;
         // A skill's edits end with it, unless another copy of the skill has them.
         for edit in before
             .iter()
@@ -127,7 +134,7 @@ impl Transaction<'_> {
             if let Some(at) =
                 self.position(&edit.id).filter(|_| self.located_at(&edit.id, site).is_none())
             {
-                self.mark_retired(at, located);
+                self.mark_retired(at, located)?;
                 self.report(at);
             }
         }
@@ -147,7 +154,7 @@ impl Transaction<'_> {
     }
 
     /// Notes that a lesson has left a site. That says nothing of an approval for another project.
-    pub(super) fn mark_retired(&mut self, at: usize, located: &Located) {
+    pub(super) fn mark_retired(&mut self, at: usize, located: &Located) -> Result<(), Error> {
         let record = self.get(at);
         let standing = match record.installation() {
             Some(_) if !self.is_approval_of(record, located) => record.standing.clone(),
@@ -155,5 +162,6 @@ impl Transaction<'_> {
             None => Standing::Retired(self.installation_for(located)),
         };
         self.update(at).standing = standing;
+        self.put_trigger(&located.copies[0].id, located.site.as_deref(), None)
     }
 }

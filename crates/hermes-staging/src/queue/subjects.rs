@@ -36,14 +36,17 @@ impl Subject {
 
 impl Transaction<'_> {
     pub fn subjects(&self) -> Vec<Subject> {
-        let undecided = self.records().filter(|(_, record)| record.standing.is_undecided()).map(
-            |(_, record)| Subject {
+        let undecided = self
+            .records()
+            .filter(|(_, record)| {
+                record.standing.is_undecided() && record.source != crate::Source::Audit
+            })
+            .map(|(_, record)| Subject {
                 title: record.title.clone(),
                 id: record.id.clone(),
                 project: record.proposed_project(),
                 installation: None,
-            },
-        );
+            });
         let installed =
             self.in_force().into_iter().map(|InForce { record, installation, .. }| Subject {
                 title: record.title,

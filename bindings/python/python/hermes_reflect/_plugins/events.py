@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._error import Error
 from . import caller, host
@@ -21,6 +21,32 @@ def _tell(name: str, session: str | None, platform: str = "", **fields: object) 
     return host.call("chat.hook", host="hermes", name=name, fields=event)
 
 
+def _before_tool(
+    tool_name: str = "", args: object = None, session_id: str | None = None, **_: object
+) -> dict[str, str] | None:
+    refusal = _tell("pre_tool_call", session_id, tool_name=tool_name, tool_input=args)["refusal"]
+    return {"action": "block", "message": refusal} if refusal else None
+
+
+def _after_tool(
+    tool_name: str = "",
+    args: object = None,
+    result: object = "",
+    session_id: str | None = None,
+    **_: object,
+) -> str | None:
+    call: dict[str, Any] = {"tool_name": tool_name, "tool_input": args, "tool_response": result}
+    reminder = _tell("transform_tool_result", session_id, **call)["for_model"]
+    return f"{result}\n\n{reminder}" if reminder and isinstance(result, str) else None
+
+
+def _before_finish(
+    session_id: str | None = None, platform: str = "", attempt: int = 0, **_: object
+) -> dict[str, str] | None:
+    refusal = _tell("pre_verify", session_id, platform, stop_hook_active=attempt > 0)["refusal"]
+    return {"action": "continue", "message": refusal} if refusal else None
+
+
 class Events:
     def __init__(self, background: Background, call_with_model: "Call") -> None:
         self._background = background
@@ -30,6 +56,9 @@ class Events:
         ctx.register_hook("pre_llm_call", self._before_turn)
         for name in ("on_session_end", "on_session_finalize"):
             ctx.register_hook(name, self._passing_on(name))
+        ctx.register_hook("pre_tool_call", _before_tool)
+        ctx.register_hook("transform_tool_result", _after_tool)
+        ctx.register_hook("pre_verify", _before_finish)
 
     def _before_turn(
         self, session_id: str | None = None, platform: str = "", **_: object

@@ -2,6 +2,7 @@
 
 mod commands;
 mod foreign;
+mod trigger;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -39,6 +40,7 @@ pub struct Draft {
     #[serde(default)]
     pub description: String,
     pub body: String,
+    pub trigger: Option<trigger::Proposed>,
     pub relation: Option<Claim>,
 }
 
@@ -108,6 +110,8 @@ pub enum Fault {
     ForeignOrder,
     #[error("it says the opposite of the words that it quotes")]
     Reversed,
+    #[error("its trigger {0}")]
+    Trigger(String),
     #[error("its text is empty or too long")]
     Length,
 }
@@ -199,6 +203,10 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
         .map(|reason| headline(&clean(reason), 160))
         .filter(|reason| !reason.is_empty());
 
+    let trigger = draft
+        .trigger
+        .as_ref()
+        .and_then(|own| own.grounded(rounds).map_err(|fault| faults.push(fault)).ok()?);
     let failed = found.iter().find_map(|f| {
         f.shown.excerpt.spans[..=f.position.1]
             .iter()
@@ -237,6 +245,7 @@ pub fn check(draft: &Draft, rounds: &[ShownRound]) -> Result<(Finding, Vec<Fault
         signatures: Vec::new(),
         held: doubt.map(str::to_owned).or(editors_doubt),
         cautions,
+        trigger,
         command: command.map(|command| command.head()),
     };
     Ok((finding, faults))

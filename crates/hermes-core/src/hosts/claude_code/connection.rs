@@ -17,10 +17,15 @@ pub(super) const HOOKS: Hooks = Hooks {
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Prompt),
         ("UserPromptExpansion", Moment::Expansion),
+        ("PreToolUse", Moment::BeforeTool),
+        ("PostToolUse", Moment::AfterTool),
+        ("PostToolUseFailure", Moment::ToolFailed),
         ("Stop", Moment::Finish),
         ("SessionEnd", Moment::End),
     ],
     print: print_like_claude,
+    reminds_before: true,
+    records_failure: None,
     commands: Some(Commands { prefix: "/", typed }),
     is_unattended: |_, variables, _| {
         variables.get("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "0")

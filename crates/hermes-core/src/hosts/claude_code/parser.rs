@@ -276,7 +276,11 @@ impl ClaudeParser {
         if is_among(ECHOES) {
             return self.rounds.result(id, Outcome::Unknown, || cause.into_owned());
         }
-        if cause.len() == output.len() && has_bare_refusals(record) && reads_as_prose(&output) {
+        if cause.len() == output.len()
+            && has_bare_refusals(record)
+            && reads_as_prose(&output)
+            && !output.contains(crate::conversation::round::HOOK_TAG)
+        {
             self.rounds.result(id, Outcome::Rejected, String::new);
             return self.rounds.aside_in(Voice::Unknown, &output);
         }

@@ -19,10 +19,14 @@ pub(super) const HOOKS: Hooks = Hooks {
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Prompt),
+        ("PreToolUse", Moment::BeforeTool),
+        ("PostToolUse", Moment::AfterTool),
         ("Stop", Moment::Finish),
         ("SessionEnd", Moment::End),
     ],
     print: print_like_claude,
+    reminds_before: true,
+    records_failure: Some(records_failure),
     commands: Some(Commands { prefix: PREFIX, typed }),
     is_unattended: |_, _, transcript| {
         let start = String::from_utf8_lossy(&transcript()).into_owned();
@@ -30,6 +34,14 @@ pub(super) const HOOKS: Hooks = Hooks {
         pattern!(r#""source": ?(?:"exec"|\{ ?"subagent")"#).is_match(header)
     },
 };
+
+fn records_failure(rollout: &str, call: &str) -> bool {
+    let records =
+        rollout.lines().filter(|line| line.contains(call)).flat_map(serde_json::from_str::<Value>);
+    records
+        .map(|mut record| record["payload"]["item"].take())
+        .any(|item| item["id"] == call && item["exit_code"].as_i64() > Some(0))
+}
 
 /// The model writes the prompts of a subagent, and of a Codex that its shell has started.
 fn typed(event: &Event, variables: &Variables) -> Option<TypedCommand> {

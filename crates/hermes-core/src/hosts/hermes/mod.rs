@@ -102,6 +102,9 @@ pub(super) const AGENT: Agent = Agent {
     },
     hooks: hook::of_our_plugin(&[
         ("pre_llm_call", Moment::Prompt),
+        ("pre_tool_call", Moment::BeforeTool),
+        ("transform_tool_result", Moment::AfterTool),
+        ("pre_verify", Moment::Finish),
         ("on_session_end", Moment::Idle),
         ("on_session_finalize", Moment::End),
     ]),

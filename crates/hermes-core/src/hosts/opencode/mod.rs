@@ -80,7 +80,12 @@ pub(super) const AGENT: Agent = Agent {
         ask: &["question"],
         delegate: &["task", "subagent"],
     },
-    hooks: hook::of_our_plugin(&[("session.idle", Moment::Idle), ("dispose", Moment::End)]),
+    hooks: hook::of_our_plugin(&[
+        ("tool.execute.before", Moment::BeforeTool),
+        ("tool.execute.after", Moment::AfterTool),
+        ("session.idle", Moment::Idle),
+        ("dispose", Moment::End),
+    ]),
     connection: Connection {
         edits: config::enable_plugin,
         find: config::find_plugin,

@@ -138,7 +138,7 @@ impl Edit {
             }
             match check(&draft, &self.shown) {
                 Ok((finding, faults)) => {
-                    let lost = |fault| (draft.title.clone(), Loss::Quote(fault));
+                    let lost = |fault| (draft.title.clone(), Loss::Part(fault));
                     losses.extend(faults.into_iter().map(lost));
                     let claim = draft.relation.and_then(|claim| {
                         let item = self.known.get(index_of(&claim.item)?)?;

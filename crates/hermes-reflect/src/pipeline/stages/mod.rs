@@ -1,5 +1,6 @@
-//! The two stages as pure functions: a prompt from the input, and a result from the reply.
+//! The stages as pure functions: a prompt from the input, and a result from the reply.
 
+pub(super) mod audit;
 pub(super) mod edit;
 pub(super) mod survey;
 
@@ -13,8 +14,8 @@ use hermes_staging::DropReason;
 pub(super) enum Loss {
     #[error("it cites a round that was not sent")]
     UnsentRound,
-    #[error("one quote was left out: {0}")]
-    Quote(Fault),
+    #[error("a part of it was left out: {0}")]
+    Part(Fault),
     #[error(transparent)]
     Check(Fault),
     #[error(transparent)]
