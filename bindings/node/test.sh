@@ -27,6 +27,7 @@ npm install --prefix "$OPENCODE_HERMES_INSTALLATION" --offline --no-audit --no-f
 
 rm -rf build
 npx tsc --project test
+npx tsc --project test/pi.tsconfig.json
 npm run --silent lint
 
 files=()

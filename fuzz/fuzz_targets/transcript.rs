@@ -9,14 +9,15 @@ use hermes_core::conversation::attempt::attempts;
 use hermes_core::evidence::excerpt::Views;
 use hermes_core::artifact::lesson::Place;
 use hermes_core::offline::{Observer, findings};
-use hermes_core::transcript::{Event, Transcript};
+use hermes_core::transcript::{Event, Origin, Transcript};
 use hermes_core::{Host, conversation::cues};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let document = records::document_start(bytes);
+    let mut transcript = Transcript::new(Origin::named("fuzz"), bytes, None);
+    let document = records::document_start(bytes).filter(|_| !transcript.is_prose());
     let next = if document.is_some() { records::next_object } else { records::next_line };
     let mut input = &bytes[document.unwrap_or(0)..];
-    let (mut transcript, mut record, mut events) = (Transcript::new("fuzz"), vec![], vec![]);
+    let (mut record, mut events) = (vec![], vec![]);
     while let Ok(records::Next::Record) = next(&mut input, &mut record) {
         let _ = transcript.feed(&record, &mut events);
     }

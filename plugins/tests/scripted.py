@@ -70,7 +70,39 @@ def responses(step):
     yield {"type": "response.completed", "response": {"id": uuid.uuid4().hex, "usage": usage}}
 
 
-PROTOCOLS = {"/messages": anthropic, "/responses": responses}
+def chat(step):
+    if isinstance(step, Call):
+        function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+        call = {
+            "index": 0,
+            "id": f"call_{uuid.uuid4().hex}",
+            "type": "function",
+            "function": function,
+        }
+        delta, reason = {"tool_calls": [call]}, "tool_calls"
+    else:
+        delta, reason = {"content": step}, "stop"
+    chunk = {"id": uuid.uuid4().hex, "object": "chat.completion.chunk", "model": "m"}
+    usage = {"prompt_tokens": 120, "completion_tokens": 7, "total_tokens": 127}
+    yield {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
+    yield {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage}
+
+
+def gemini(step):
+    part = (
+        {"functionCall": {"name": step.name, "args": step.arguments}}
+        if isinstance(step, Call)
+        else {"text": step}
+    )
+    yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+
+
+PROTOCOLS = {
+    "/messages": anthropic,
+    "/responses": responses,
+    "/chat/completions": chat,
+    ":streamGenerateContent": gemini,
+}
 
 
 class Model:

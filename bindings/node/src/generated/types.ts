@@ -215,7 +215,7 @@ export interface Evidence {
 export type Speaker = "user" | "pasted" | "assistant" | "tool" | "unknown";
 
 /** A coding agent. */
-export type Host = "opencode" | "hermes" | "claude-code" | "codex";
+export type Host = "opencode" | "hermes" | "claude-code" | "codex" | "copilot-cli" | "pi" | "gemini-cli" | "qwen-code" | "cursor";
 
 /** When an agent is reminded of a lesson, or stopped. */
 export interface Trigger {

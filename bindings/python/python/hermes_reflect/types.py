@@ -171,7 +171,7 @@ Kind = Literal["workflow", "domain", "context", "principle"]
 """What a lesson says."""
 
 
-Host = Literal["opencode", "hermes", "claude-code", "codex"]
+Host = Literal["opencode", "hermes", "claude-code", "codex", "copilot-cli", "pi", "gemini-cli", "qwen-code", "cursor"]
 """A coding agent."""
 
 

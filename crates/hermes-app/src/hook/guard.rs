@@ -51,6 +51,12 @@ pub(super) fn answer(settings: &Settings, event: &Event, folder: &Path) -> Answe
         (Moment::BeforeTool, Some(call)) => guard.before(&call),
         (Moment::AfterTool | Moment::ToolFailed, Some(call)) => guard.after(&call),
         (Moment::Finish, _) => guard.finish(),
+        // Some agents take what sent them back for a new prompt.
+        (Moment::Prompt, _)
+            if event.text(&["prompt"]).is_some_and(|text| text.contains(HOOK_TAG)) =>
+        {
+            Answer::default()
+        }
         (Moment::Prompt, _) if guard.session.exists() => {
             let _ = guard.session.update(|notes| notes.sent_back_in = None);
             Answer::default()
@@ -191,7 +197,7 @@ impl<'a> Guard<'a> {
         let turn = self.event.text(&["turn_id", "prompt_id"]).unwrap_or_default();
         let judge = |notes: &mut Notes| {
             let is_again = notes.sent_back_in.take().is_some_and(|earlier| earlier == turn);
-            if is_again || self.event.fields["stop_hook_active"] == true {
+            if is_again || self.event.must_finish() {
                 notes.progress.values_mut().for_each(|progress| progress.settle());
                 return Vec::new();
             }

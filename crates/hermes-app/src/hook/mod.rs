@@ -83,14 +83,14 @@ fn answer(
     event: &Event,
     needs_setup: bool,
 ) -> Result<Answer, Failure> {
-    if surroundings.is_analysis() {
+    if surroundings.is_analysis() || event.is_misdirected(&surroundings.variables) {
         return Ok(Answer::default());
     }
     let folder = event
         .directory()
         .filter(|folder| folder.is_absolute())
         .unwrap_or_else(|| surroundings.directory.clone());
-    if matches!(event.moment, Moment::BeforeTool | Moment::AfterTool | Moment::ToolFailed) {
+    if event.moment.is_at_tool() {
         return Ok(guard::answer(&surroundings.settings()?, event, &folder));
     }
     let surroundings = &Surroundings { directory: folder, ..surroundings.clone() };
@@ -121,7 +121,8 @@ fn keep_up(app: &App, event: &Event, needs_setup: bool) -> Result<Answer, Failur
     if is_attended && (!needs_setup || setup(settings).agents.contains_key(&event.host)) {
         learning::note(app, event)?;
     }
-    if is_attended && event.moment == Moment::Start {
+    // News is told once, so it waits for an agent that can show it.
+    if is_attended && event.moment == Moment::Start && agent(event.host).hooks.shows_messages {
         answer.for_person = crate::chat::news(app)?.map(|notice| notice.text);
     }
     Ok(answer)

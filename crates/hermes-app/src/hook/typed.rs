@@ -1,7 +1,7 @@
 //! `/reflect` and `/skill-refresh` in an agent that has only hooks. The hook does the work and stops
 //! the prompt, so the model is asked nothing and the person reads the reason.
 
-use hermes_core::hosts::{Answer, Event, TypedCommand, agent, plugin};
+use hermes_core::hosts::{Answer, Commands, Event, TypedCommand, agent, plugin};
 use hermes_reflect::Host;
 use hermes_reflect::internal::{Reason, has_allowed_model};
 
@@ -50,7 +50,11 @@ pub(super) fn looks_like_ours(event: &Event) -> bool {
 
 /// A text with our commands as they are typed in an agent.
 pub(super) fn in_words_of(host: Host, text: &str) -> String {
-    let prefix = agent(host).hooks.commands.as_ref().map_or("/", |commands| commands.prefix);
+    let Some(Commands { prefix, .. }) = agent(host).hooks.commands else {
+        let text =
+            text.replace("Type /skill-refresh", "Run `hermes-reflect review` in a terminal.");
+        return text.replace("/skill-refresh show", "hermes-reflect show");
+    };
     let reword = |word: &str| match word.strip_prefix('/') {
         Some(name)
             if TypedCommand::parse(name.trim_end_matches(['.', ',', ' ', '\n'])).is_some() =>

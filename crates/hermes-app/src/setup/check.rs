@@ -57,7 +57,8 @@ pub fn check(surroundings: &Surroundings, settings: &Settings, host: Host) -> Ch
     let mut versions = Vec::from_iter(version);
     if let Some(line) = hook_line {
         let words =
-            shlex::split(line.split(" hook ").next().unwrap_or_default()).unwrap_or_default();
+            shlex::split(line.trim_start_matches("& ").split(" hook ").next().unwrap_or_default())
+                .unwrap_or_default();
         let command = Vec::from_iter(words.iter().map(String::as_str).chain(["--version"]));
         let version_in = |line: &str| line.strip_prefix("hermes-reflect ").map(str::to_owned);
         match ask(surroundings, &command, "", version_in) {

@@ -254,8 +254,7 @@ fn rehearsal(report: &Report) -> Text {
 
 fn refuse_if_nothing_was_read(report: &Report) -> Result<(), Failure> {
     if report.sessions == 0 && !report.skipped.is_empty() {
-        let hint = "Name a Claude Code or Codex .jsonl file, an OpenCode or Hermes Agent export, \
-            or a folder or database of them.";
+        let hint = "Name an agent's session file or export, or a folder or database of them; `doctor` shows where they are.";
         return Err(Failure::new("no_input", "no transcript could be read", hint));
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! The command as its users run it, each test in a temporary home.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests fail by panicking")]
 
+mod agents;
 mod audit;
 mod batch;
 mod checks;

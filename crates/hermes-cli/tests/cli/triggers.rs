@@ -230,7 +230,10 @@ fn a_model_proposes_a_trigger_and_never_a_block() {
     sandbox.save(&sandbox.chat(1).turn("Add zod.").ok("npm install zod").turn(PNPM));
     let model = Model::new(|asked| {
         if asked.is_scan() {
-            return asked.nominate(&[("zod", "correction", "packages"), ("pnpm", "correction", "packages")]);
+            return asked.nominate(&[
+                ("zod", "correction", "packages"),
+                ("pnpm", "correction", "packages"),
+            ]);
         }
         let mut lesson = asked.lesson("principle", PNPM, &[PNPM]);
         lesson["trigger"] = json!({"on_command": "npm install", "block": true});

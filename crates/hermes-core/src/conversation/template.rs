@@ -1,4 +1,4 @@
-//! OpenCode and Codex store a custom command as its expanded template, with no mark. A turn is
+//! Some agents store a custom command as its expanded template, with no mark. A turn is
 //! known for one by comparing it with the person's own command files.
 
 use crate::conversation::round::Round;
@@ -23,7 +23,7 @@ impl Template {
         let body = crate::artifact::skill::Skill::read(text, "").body;
         // A turn comes without its marked blocks.
         let body = super::markup::unwrap(&body).words;
-        let parts = pattern!(r"\$(?:[A-Z_]+|[0-9])|!`[^`]*`").split(&body);
+        let parts = pattern!(r"\$(?:[A-Z_]+|[0-9@]|\{[^}]*\})|!`[^`]*`").split(&body);
         let fixed: Vec<String> = parts.map(one_line).filter(|part| !part.is_empty()).collect();
         let is_telling = fixed.iter().map(String::len).sum::<usize>() >= MIN_FIXED_BYTES;
         is_telling.then(|| Self { fixed, runs_commands: body.contains("!`") })

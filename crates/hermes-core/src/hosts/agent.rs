@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{At, Connection, Environment, Folders, Hooks};
+use crate::artifact::skill::front_matter;
 use crate::disk::Disk;
-use crate::transcript::{Database, Parser, Part, Probe, StoredSessions};
+use crate::transcript::{Database, Origin, Parser, Part, Probe, StoredSessions};
 
 /// One coding agent.
 pub struct Agent {
@@ -34,6 +35,30 @@ pub(super) fn none<T>(_: &Folders, _: Option<&Path>, _: &dyn Disk) -> Vec<T> {
     Vec::new()
 }
 
+/// The files in a folder of rules, except those that `paths:` limits to a part of the code.
+pub(super) fn rules_in(folder: Option<PathBuf>, disk: &dyn Disk) -> Vec<PathBuf> {
+    files_where(folder, ".md", disk, |front| !front.lines().any(|line| line.starts_with("paths:")))
+}
+
+/// The files under a folder whose front matter passes a test.
+pub(super) fn files_where(
+    folder: Option<PathBuf>,
+    suffix: &str,
+    disk: &dyn Disk,
+    test: fn(&str) -> bool,
+) -> Vec<PathBuf> {
+    let passes = |path: &PathBuf| {
+        disk.lossy_text(path).is_ok_and(|text| test(front_matter(&text).unwrap_or_default()))
+    };
+    folder.iter().flat_map(|folder| disk.files_under(folder, suffix)).filter(passes).collect()
+}
+
+/// The texts of the files under a folder.
+pub(super) fn texts_in(folder: Option<PathBuf>, suffix: &str, disk: &dyn Disk) -> Vec<String> {
+    let files = folder.iter().flat_map(|folder| disk.files_under(folder, suffix));
+    files.filter_map(|file| disk.text(&file).ok()).collect()
+}
+
 /// Where an agent's conversations are, and what reads them.
 pub struct History {
     /// The folders and databases of one profile.
@@ -42,9 +67,13 @@ pub struct History {
     pub profiles: Option<&'static str>,
     /// How the names start of files and folders there that hold nothing to analyse.
     pub side_files: &'static [&'static str],
-    /// A parser for a file that has this record, if it is this agent's. The text names a session
-    /// whose records carry no id.
-    pub parser: fn(&Probe, &str) -> Option<Box<dyn Parser>>,
+    /// The paths of its transcripts below such a folder, with a `*` in a name for any text. With
+    /// none, they are the `.jsonl` and `.zst` files at any depth.
+    pub session_files: &'static [&'static str],
+    /// A parser for a file that has this record, if it is this agent's.
+    pub parser: fn(&Probe, &Origin) -> Option<Box<dyn Parser>>,
+    /// The same for a file that is not JSON, and starts with this line.
+    pub prose: Option<RecogniseProse>,
     /// Which session a file is a part of, for an agent that undoes turns by starting a new file.
     pub part: Option<FindPart>,
     /// The sessions of a database with these tables, if it is this agent's.
@@ -55,6 +84,8 @@ pub struct History {
     pub templates: Lookup<String>,
 }
 
+/// See [`History::prose`].
+pub type RecogniseProse = fn(&str, &Origin) -> Option<Box<dyn Parser>>;
 /// See [`Part::of`].
 pub type FindPart = fn(&str, &dyn Fn() -> Vec<u8>) -> Option<Part>;
 /// See [`History::database`].
@@ -88,8 +119,9 @@ pub struct Instructions {
     pub editions: &'static [Edition],
     /// Files that it loads besides, which neither hide nor are hidden.
     pub more: Lookup<PathBuf>,
-    /// The file that is made for a rule where it loads none yet, for a project and for the person.
-    pub new_files: [At; 2],
+    /// The file that is made for a rule where it loads none yet, for a project and, if it has
+    /// one, for the person.
+    pub new_files: &'static [At],
     /// The file for rules that are one person's in one project.
     pub local_file: Option<At>,
     /// Whether an empty file hides the ones after it, in a project and among the person's.

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Folders, Host};
+use super::plugin::NAME;
+use super::{Folders, Host, Moment, agent};
 use crate::disk::Disk;
 use crate::text::parse_jsonc;
 
@@ -64,20 +65,71 @@ pub struct Connecting<'a> {
 }
 
 impl Connecting<'_> {
+    /// The words that start our command, or else what the person has to do.
+    pub(super) fn words(&self) -> Result<&[String], String> {
+        Some(self.program).filter(|words| !words.is_empty()).ok_or_else(|| {
+            "Install the `hermes-reflect` command, and run `setup` with that.".into()
+        })
+    }
+
     /// The line that runs our hook. An older program takes `hook` for bad usage and exits with 2,
     /// which an agent takes for a refusal, so the status is always 0.
-    pub fn hook_line(&self, event: Option<&str>) -> Result<String, String> {
-        let quoted = |word: &String| match cfg!(windows) {
-            true if word.contains(' ') => format!("\"{}\"", word.replace('\\', "/")),
-            true => word.replace('\\', "/"),
-            false => shlex::try_quote(word).unwrap_or_default().into_owned(),
-        };
-        if self.program.is_empty() {
-            return Err("Install the `hermes-reflect` command, and run `setup` with that.".into());
-        }
-        let program = Vec::from_iter(self.program.iter().map(quoted)).join(" ");
+    pub fn hook_line(&self, shell: Shell, event: Option<&str>) -> Result<String, String> {
+        let program = Vec::from_iter(self.words()?.iter().map(|word| shell.quote(word))).join(" ");
         let event = event.map(|name| format!(" {name}")).unwrap_or_default();
-        Ok(format!("{program} hook {}{event} || exit 0", self.host))
+        Ok(match shell {
+            Shell::PowerShell => format!("& {program} hook {}{event} ; exit 0", self.host),
+            Shell::Posix | Shell::Windows => {
+                format!("{program} hook {}{event} || exit 0", self.host)
+            }
+        })
+    }
+
+    /// An entry for each event under `hooks` in `settings.json`, in Claude Code's form.
+    pub(super) fn hooks_in_settings(&self, shell: Shell) -> Result<Vec<Edit>, String> {
+        let (agent, command) = (agent(self.host), self.hook_line(shell, None)?);
+        let edit = |(name, moment): &(&str, Moment)| {
+            let mut group =
+                json!({"hooks": [{"type": "command", "name": NAME, "command": command}]});
+            if moment.is_at_tool() {
+                group["matcher"] = json!([agent.tools.shell, agent.tools.edit].concat().join("|"));
+            }
+            Edit::new(
+                &self.folders.config.join("settings.json"),
+                &["hooks", name],
+                Change::Item(group),
+            )
+        };
+        Ok(agent.hooks.events.iter().map(edit).collect())
+    }
+}
+
+/// What runs a hook's line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shell {
+    /// `sh` or `bash`.
+    Posix,
+    /// `cmd` or Git's `bash`, which both understand the line.
+    Windows,
+    /// PowerShell, from version 5.
+    PowerShell,
+}
+
+impl Shell {
+    /// What most agents use on this system.
+    pub const USUAL: Self = if cfg!(windows) { Self::Windows } else { Self::Posix };
+    /// For an agent that prefers PowerShell on Windows.
+    pub(super) const OR_POWERSHELL: Self =
+        if cfg!(windows) { Self::PowerShell } else { Self::Posix };
+
+    fn quote(self, word: &str) -> String {
+        let is_plain = |c: char| c.is_alphanumeric() || "\\/:._-".contains(c);
+        match self {
+            Self::Posix => shlex::try_quote(word).unwrap_or_default().into_owned(),
+            Self::Windows if word.chars().all(is_plain) => word.replace('\\', "/"),
+            Self::Windows => format!("\"{}\"", word.replace('\\', "/")),
+            Self::PowerShell => format!("'{}'", word.replace('\'', "''")),
+        }
     }
 }
 
@@ -129,6 +181,17 @@ pub(super) fn json_in(path: &Path, disk: &dyn Disk) -> Value {
     disk.text(path).ok().and_then(|text| parse_jsonc(&text).ok()).unwrap_or_default()
 }
 
+/// The connection in a JSON file of hooks.
+pub(super) fn connected_by(path: &Path, host: Host, disk: &dyn Disk) -> Option<Connected> {
+    let settings = json_in(path, disk);
+    let is_off = settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false;
+    Some(Connected {
+        version: None,
+        hook_line: Some(hook_line_in(&settings, host)?),
+        fault: is_off.then(|| format!("{} turns every hook off", path.display())),
+    })
+}
+
 /// The first text, at any depth, that runs our hook for an agent.
 pub(super) fn hook_line_in(settings: &Value, host: Host) -> Option<String> {
     match settings {
@@ -136,5 +199,18 @@ pub(super) fn hook_line_in(settings: &Value, host: Host) -> Option<String> {
         Value::Array(items) => items.iter().find_map(|item| hook_line_in(item, host)),
         Value::Object(fields) => fields.values().find_map(|field| hook_line_in(field, host)),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_is_one_word_in_every_shell() {
+        let program = r"C:\Users\R&D's\hermes-reflect.exe";
+        assert_eq!(Shell::Windows.quote(program), r#""C:/Users/R&D's/hermes-reflect.exe""#);
+        assert_eq!(Shell::PowerShell.quote(program), r"'C:\Users\R&D''s\hermes-reflect.exe'");
+        assert_eq!(shlex::split(&Shell::Posix.quote(program)), Some(vec![program.to_owned()]));
     }
 }

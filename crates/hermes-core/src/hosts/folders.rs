@@ -54,7 +54,7 @@ pub struct Folders {
     pub config: PathBuf,
     /// Its history.
     pub data: PathBuf,
-    /// Its database, if the environment names one.
+    /// Its database or its folder of sessions, if the environment names one.
     pub database: Option<PathBuf>,
 }
 
@@ -80,6 +80,15 @@ impl At {
         };
         Some(relative.split('/').fold(root.to_owned(), |path, part| path.join(part)))
     }
+}
+
+/// The first of these places that belongs to `project` or, without one, to the person.
+pub(super) fn first_of(
+    places: [At; 2],
+    folders: &Folders,
+    project: Option<&Path>,
+) -> Option<PathBuf> {
+    places.iter().find_map(|at| at.locate(folders, project))
 }
 
 /// Every agent's folders.

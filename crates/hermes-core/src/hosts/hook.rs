@@ -23,10 +23,14 @@ pub struct Hooks {
     /// For an agent whose events have no exit codes: whether the end of its transcript says that
     /// the call with this id failed.
     pub records_failure: Option<fn(&str, &str) -> bool>,
+    /// Whether it shows the person a hook's text.
+    pub shows_messages: bool,
     /// Its commands in a chat, if it has ours.
     pub commands: Option<Commands>,
     /// Whether nobody is watching the session. The function gives the start of its transcript.
     pub is_unattended: fn(&Event, &Variables, &dyn Fn() -> Vec<u8>) -> bool,
+    /// For an agent that also runs another's hooks: whether an event that came to one is its own.
+    pub has_sent: Option<fn(&Event, &Variables) -> bool>,
 }
 
 impl Hooks {
@@ -88,6 +92,13 @@ pub enum Moment {
     End,
 }
 
+impl Moment {
+    /// Whether it is before or after a call.
+    pub fn is_at_tool(self) -> bool {
+        matches!(self, Self::BeforeTool | Self::AfterTool | Self::ToolFailed)
+    }
+}
+
 /// One event.
 #[derive(Debug, Clone)]
 pub struct Event {
@@ -122,6 +133,21 @@ impl Event {
     /// The session's file.
     pub fn transcript(&self) -> Option<PathBuf> {
         self.text(&["transcript_path", "transcriptPath"]).map(PathBuf::from)
+    }
+
+    /// Whether it came through the hooks of another agent than the one that sent it.
+    pub fn is_misdirected(&self, variables: &Variables) -> bool {
+        let others = Host::ALL.iter().filter(|host| **host != self.host);
+        others
+            .filter_map(|host| agent(*host).hooks.has_sent)
+            .any(|has_sent| has_sent(self, variables))
+    }
+
+    /// At a finish: whether the agent has been sent back already, or the person has stopped it.
+    pub fn must_finish(&self) -> bool {
+        self.fields["stop_hook_active"] == true
+            || self.fields["loop_count"].as_u64().is_some_and(|count| count > 0)
+            || matches!(self.text(&["status"]), Some("aborted" | "error"))
     }
 
     /// The working directory.
@@ -164,8 +190,10 @@ pub(super) const fn of_our_plugin(events: &'static [(&'static str, Moment)]) -> 
         events,
         print: |_, answer| json!(answer),
         reminds_before: false,
+        shows_messages: true,
         records_failure: None,
-        commands: None,
+        commands: Some(Commands { prefix: "/", typed: |_, _| None }),
         is_unattended: |event, _, _| event.fields["unattended"] == true,
+        has_sent: None,
     }
 }

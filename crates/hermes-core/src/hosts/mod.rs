@@ -6,11 +6,16 @@ mod calls;
 mod claude_code;
 mod codex;
 mod connection;
+mod copilot_cli;
+mod cursor;
 mod folders;
+mod gemini_cli;
 mod hermes;
 mod hook;
 mod opencode;
+mod pi;
 pub mod plugin;
+mod qwen_code;
 
 use std::fmt;
 use std::str::FromStr;
@@ -21,6 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use self::agent::*;
 pub use self::calls::Call;
 pub use self::connection::*;
+use self::folders::first_of;
 pub use self::folders::{At, Environment, Folders, HostFolders};
 pub use self::hermes::LOCAL_SOURCES as HERMES_LOCAL_SOURCES;
 pub use self::hook::*;
@@ -62,10 +68,15 @@ hosts! {
     Hermes = "hermes" in hermes,
     ClaudeCode = "claude-code" in claude_code,
     Codex = "codex" in codex,
+    CopilotCli = "copilot-cli" in copilot_cli,
+    Pi = "pi" in pi,
+    GeminiCli = "gemini-cli" in gemini_cli,
+    QwenCode = "qwen-code" in qwen_code,
+    Cursor = "cursor" in cursor,
 }
 
 /// Every host's description.
-pub fn agents() -> impl Iterator<Item = &'static Agent> {
+pub fn agents() -> impl DoubleEndedIterator<Item = &'static Agent> {
     Host::ALL.iter().copied().map(agent)
 }
 

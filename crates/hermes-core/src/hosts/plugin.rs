@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::connection::{hook_line_in, json_in};
-use super::{Change, Connected, Connecting, Edit, Folders, Host, Moment, agent};
+use super::{Change, Connected, Connecting, Edit, Folders, Host, Moment, Shell, agent};
 use crate::disk::Disk;
 
 /// The name of the plugin, and of its marketplace.
@@ -36,7 +36,7 @@ fn file(folder: &Path, relative: &str, text: String) -> Edit {
 }
 
 fn hooks(connecting: &Connecting) -> Result<Value, String> {
-    let (command, mut events) = (connecting.hook_line(None)?, Map::new());
+    let (command, mut events) = (connecting.hook_line(Shell::USUAL, None)?, Map::new());
     for (name, moment) in agent(connecting.host).hooks.events {
         let seconds = match moment {
             Moment::Prompt | Moment::Expansion => 60,
@@ -46,7 +46,7 @@ fn hooks(connecting: &Connecting) -> Result<Value, String> {
         };
         let mut group =
             json!({"hooks": [{"type": "command", "command": command, "timeout": seconds}]});
-        if matches!(moment, Moment::BeforeTool | Moment::AfterTool | Moment::ToolFailed) {
+        if moment.is_at_tool() {
             group["matcher"] = json!("Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit");
         }
         events.insert((*name).to_owned(), json!([group]));

@@ -163,8 +163,16 @@ impl Assembler {
         Some(round)
     }
 
+    /// Opens a round with a typed command, of which only the arguments are the person's words.
+    pub fn command(&mut self, line: &str) {
+        self.open(line);
+        self.aside(
+            line.trim().split_once(char::is_whitespace).map_or("", |(_, arguments)| arguments),
+        );
+    }
+
     /// The last round, if the agent has done nothing in it.
-    fn unanswered(&self) -> Option<&Round> {
+    pub fn unanswered(&self) -> Option<&Round> {
         let last = &self.open.back()?.round;
         (last.tools.is_empty() && last.said.is_empty()).then_some(last)
     }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::skim::skim;
 
@@ -93,4 +94,26 @@ impl<'de, B: Block + Deserialize<'de>> Visitor<'de> for ContentVisitor<B> {
         while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
         Ok(Content::default())
     }
+}
+
+/// The text of content that has been decoded, without the blocks that are reasoning.
+pub(crate) fn text_in(content: &Value) -> String {
+    let blocks = items(content).filter(|block| block["thought"] != true);
+    let texts = blocks.filter_map(|block| block["text"].as_str().or(block.as_str()));
+    Vec::from_iter(content.as_str().into_iter().chain(texts)).join("\n")
+}
+
+/// A list's items; none if it is no list.
+pub(crate) fn items(list: &Value) -> std::slice::Iter<'_, Value> {
+    list.as_array().map_or(&[][..], Vec::as_slice).iter()
+}
+
+/// A field's text; empty if it has none.
+pub(crate) fn field<'a>(record: &'a Value, name: &str) -> &'a str {
+    record[name].as_str().unwrap_or_default()
+}
+
+/// A call's arguments as JSON, or as the free text that they are.
+pub(crate) fn arguments(input: &Value) -> Vec<u8> {
+    input.as_str().map_or_else(|| input.to_string(), str::to_owned).into_bytes()
 }

@@ -17,6 +17,8 @@ const NAMED_KINDS: usize = 3;
 pub(crate) struct Drift {
     /// The version of the agent that wrote it.
     pub version: Option<String>,
+    /// Whether its agent never records how a command ended.
+    pub lacks_results: bool,
     records: usize,
     unknown_records: usize,
     unknown_kinds: BTreeSet<String>,
@@ -54,7 +56,10 @@ impl Drift {
                 "{unknown_records} of {records} records are of an unknown type ({kinds})"
             ));
         }
-        if unknown_outcomes >= MIN_UNKNOWN_OUTCOMES && unknown_outcomes * 2 >= commands {
+        if !self.lacks_results
+            && unknown_outcomes >= MIN_UNKNOWN_OUTCOMES
+            && unknown_outcomes * 2 >= commands
+        {
             parts
                 .push(format!("{unknown_outcomes} of {commands} commands have an unknown outcome"));
         }

@@ -1,13 +1,44 @@
 //! A file of JSON records, whose agent is told from its content.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Damage, Event, extent, json};
 use crate::conversation::round::Millis;
+use crate::disk::Disk;
 use crate::hosts::agents;
+
+/// A transcript's file, for what its records do not say.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    /// The name of a session whose records carry no id.
+    pub name: &'a str,
+    /// Where it is.
+    pub path: &'a Path,
+    /// When it was last written.
+    pub modified: Option<Millis>,
+    /// The files around it, if there are any.
+    pub disk: Option<&'a dyn Disk>,
+}
+
+impl<'a> Origin<'a> {
+    /// For records that come from no file.
+    pub fn named(name: &'a str) -> Self {
+        Self { name, path: Path::new(name), modified: None, disk: None }
+    }
+
+    /// The text of the nearest file of this name, in its folder or up to two above that.
+    pub(crate) fn text_above(&self, name: &str) -> Option<String> {
+        self.path
+            .ancestors()
+            .skip(1)
+            .take(3)
+            .find_map(|folder| self.disk?.text(&folder.join(name)).ok())
+    }
+}
 
 /// Reads one agent's records.
 pub trait Parser {
@@ -80,22 +111,34 @@ impl Part {
 }
 
 /// Reads the records of one file.
-pub struct Transcript {
-    fallback_id: String,
+pub struct Transcript<'a> {
+    origin: Origin<'a>,
     undone_from: Option<u64>,
     parser: Option<Box<dyn Parser>>,
+    is_prose: bool,
 }
 
-impl Transcript {
-    /// `fallback_id` names a session whose records carry no id. `undone_from` is the position from
-    /// which a later [`Part`] replaces this file.
-    pub fn new(fallback_id: &str, undone_from: Option<u64>) -> Self {
-        Self { fallback_id: fallback_id.to_owned(), undone_from, parser: None }
+impl<'a> Transcript<'a> {
+    /// `start` is the file's first bytes. `undone_from` is the position from which a later [`Part`]
+    /// replaces it.
+    pub fn new(origin: Origin<'a>, start: &[u8], undone_from: Option<u64>) -> Self {
+        let first_line =
+            start.split(|byte| *byte == b'\n').next().filter(|line| !line.starts_with(b"{"));
+        let first_line = json::decode(first_line.unwrap_or_default());
+        let parser = agents().find_map(|agent| agent.history.prose?(first_line.trim(), &origin));
+        Self { origin, undone_from, is_prose: parser.is_some(), parser }
+    }
+
+    /// Whether it is lines of text, and not JSON.
+    pub fn is_prose(&self) -> bool {
+        self.is_prose
     }
 
     /// Reads one line or record. On damage, whatever else the line held has still been read.
     pub fn feed(&mut self, line: &[u8], out: &mut Vec<Event>) -> Result<(), Damage> {
-        if line.starts_with(b"{") && self.parser.as_mut().is_some_and(|p| p.skim(line, out)) {
+        if (self.is_prose || line.starts_with(b"{"))
+            && self.parser.as_mut().is_some_and(|p| p.skim(line, out))
+        {
             return Ok(());
         }
         if extent::is_too_deep(line) {
@@ -135,8 +178,9 @@ impl Transcript {
     fn record(&mut self, record: &str, out: &mut Vec<Event>) -> serde_json::Result<()> {
         if self.parser.is_none() {
             let probe = Probe::of(record)?;
+            // Later agents have taken over fields of earlier ones, so they are asked first.
             self.parser =
-                agents().find_map(|agent| (agent.history.parser)(&probe, &self.fallback_id));
+                agents().rev().find_map(|agent| (agent.history.parser)(&probe, &self.origin));
             if let Some((parser, position)) = self.parser.as_mut().zip(self.undone_from) {
                 parser.undo_from(position);
             }

@@ -14,10 +14,11 @@ mod stored;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod tool;
+pub(crate) mod tree;
 
 pub use self::database::{Database, DriverError, HostDb};
 use self::extent::MAX_NESTING;
-pub use self::file::{Parser, Part, Probe, Transcript};
+pub use self::file::{Origin, Parser, Part, Probe, Transcript};
 pub use self::stored::{Sink, StoredSession, StoredSessions};
 use crate::conversation::round::{Millis, Round, RoundKey, Session};
 

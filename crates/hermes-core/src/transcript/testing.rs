@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Event, Transcript};
+use super::{Event, Origin, Transcript};
 use crate::conversation::round::Round;
 
 pub(crate) fn events(records: &[Value], undone_from: Option<u64>) -> Vec<Event> {
-    let (mut transcript, mut events) = (Transcript::new("test", undone_from), Vec::new());
+    let (mut transcript, mut events) =
+        (Transcript::new(Origin::named("test"), b"", undone_from), Vec::new());
     for record in records {
         assert_eq!(transcript.feed(record.to_string().as_bytes(), &mut events), Ok(()));
     }

@@ -16,17 +16,26 @@ const MAX_HELD_BYTES: usize = 64 * 1024;
 /// Arguments of shell tools that never change what a command does.
 const INERT_ARGUMENTS: &[&str] = &[
     "background",
+    "block_until_ms",
     "cmd",
     "command",
     "description",
+    "dir_path",
+    "directory",
+    "initial_wait",
+    "is_background",
     "justification",
     "max_output_tokens",
+    "mode",
     "notify_on_complete",
     "prefix_rule",
     "run_in_background",
+    "sessionId",
+    "shellId",
     "timeout",
     "timeout_ms",
     "workdir",
+    "working_directory",
     "yield_time_ms",
 ];
 
@@ -86,11 +95,28 @@ impl Arguments<'_> {
 
     /// What an edit adds, whether it is a replacement, a whole file or a patch.
     fn added_lines(&self, input: &[u8]) -> String {
-        let lines = match self.text(&["new_string", "newString", "content"]) {
+        let lines = match self.text(&[
+            "new_string",
+            "newString",
+            "new_str",
+            "newText",
+            "content",
+            "contents",
+            "file_text",
+        ]) {
             Some(new) => {
-                let old = self.text(&["old_string", "oldString"]).unwrap_or_default();
+                let old = self
+                    .text(&["old_string", "oldString", "old_str", "oldText"])
+                    .unwrap_or_default();
                 let old: HashSet<&str> = old.lines().collect();
                 Vec::from_iter(new.lines().filter(|line| !old.contains(line))).join("\n")
+            }
+            None if self.0.contains_key("edits") => {
+                let edits: Vec<Raw> =
+                    self.0.get("edits").and_then(|all| skim(all.0).ok()).unwrap_or_default();
+                let added =
+                    |edit: &Raw| Arguments(skim(edit.0).unwrap_or_default()).added_lines(edit.0);
+                Vec::from_iter(edits.iter().map(added)).join("\n")
             }
             None => {
                 let patch = self
@@ -127,7 +153,7 @@ pub(crate) fn tool_call(host: Host, name: &str, input: &[u8]) -> ToolCall {
         }
         Action::Shell => arguments.command().unwrap_or_default(),
         Action::Edit | Action::Read => arguments
-            .text(&["file_path", "filePath", "path", "notebook_path", "pattern"])
+            .text(&["file_path", "filePath", "path", "notebook_path", "absolute_path", "pattern"])
             .unwrap_or_else(|| patched_files(&decode(input))),
         Action::Delegate => {
             arguments.text(&["description", "goal", "task_name"]).unwrap_or_default()

@@ -271,9 +271,9 @@ impl fmt::Display for Trigger {
             Vec::from_iter(run.chain(self.must_edit.iter().map(|glob| format!("edit `{glob}`"))));
         if !owed.is_empty() {
             parts.push(format!(
-                "after {}, sends the agent back to {}",
-                edits.unwrap_or("edits".into()),
-                owed.join(" and ")
+                "sends the agent back to {} after {}",
+                owed.join(" and "),
+                edits.unwrap_or("edits".into())
             ));
         }
         let branch = self.on_branch.as_ref().map(|glob| format!(", on the branch `{glob}`"));

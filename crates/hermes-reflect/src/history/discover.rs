@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
-use hermes_core::hosts::{Folders, HostFolders, Location, agent, agents};
+use hermes_core::hosts::{Folders, History, HostFolders, Location, agent, agents};
 use hermes_core::transcript::{Database, StoredSession, StoredSessions};
 use hermes_staging::OsDisk;
 use walkdir::WalkDir;
@@ -33,6 +33,30 @@ pub(crate) struct Finder<'a> {
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension()
         .is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+/// Whether a file has the path of a pattern, or a folder is on the way to one that has.
+fn leads_to(pattern: &str, relative: &Path, is_dir: bool) -> bool {
+    let mut parts = pattern.split('/');
+    let fits = |name: &std::ffi::OsStr| {
+        let (name, Some(part)) = (name.to_string_lossy(), parts.next()) else { return false };
+        part.split_once('*')
+            .map_or(part == name, |(start, end)| name.starts_with(start) && name.ends_with(end))
+    };
+    relative.iter().all(fits) && parts.next().is_some() == is_dir
+}
+
+/// A text file is one only where an agent would keep it.
+fn is_prose_transcript(path: &Path) -> bool {
+    let is_kept_at = |pattern: &&str| {
+        let root = path.ancestors().nth(pattern.split('/').count());
+        root.and_then(|root| path.strip_prefix(root).ok())
+            .is_some_and(|rest| leads_to(pattern, rest, false))
+    };
+    agents()
+        .filter(|agent| agent.history.prose.is_some())
+        .flat_map(|agent| agent.history.session_files)
+        .any(is_kept_at)
 }
 
 /// The folders and databases in which a host keeps its history, and whether each belongs to
@@ -69,7 +93,7 @@ impl<'a> Finder<'a> {
             match &location {
                 Location::Database(path) if path.is_file() => self.database(path),
                 Location::Transcripts(path) if path.is_dir() => {
-                    self.folder(path, agent(host).history.side_files);
+                    self.folder(path, Some(&agent(host).history));
                 }
                 Location::FolderStore(path) => drop(self.folder_store(path)),
                 Location::Database(_) | Location::Transcripts(_) => {}
@@ -84,7 +108,7 @@ impl<'a> Finder<'a> {
             Err(error) => self.skip(path, error.to_string()),
             Ok(metadata) if metadata.is_dir() => {
                 let before = self.seen.len();
-                self.folder(path, &[]);
+                self.folder(path, None);
                 if self.seen.len() == before
                     && !self.seen.iter().any(|seen| seen.starts_with(real_path(path)))
                 {
@@ -114,7 +138,10 @@ impl<'a> Finder<'a> {
         });
     }
 
-    fn folder(&mut self, folder: &Path, side_files: &[&str]) {
+    /// `layout` is that of the agent whose own folder it is.
+    fn folder(&mut self, folder: &Path, layout: Option<&History>) {
+        let (side_files, patterns) =
+            layout.map_or((&[][..], &[][..]), |own| (own.side_files, own.session_files));
         let mut walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         // Those above the entry, resolved once rather than for each file.
         let mut real_folders: Vec<PathBuf> = Vec::new();
@@ -131,9 +158,14 @@ impl<'a> Finder<'a> {
                 }
             };
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-            let is_aside = side_files.iter().any(|start| name.starts_with(start));
+            let is_dir = entry.file_type().is_dir();
+            let fits = |pattern: &&str| {
+                leads_to(pattern, path.strip_prefix(folder).unwrap_or(path), is_dir)
+            };
+            let is_aside = side_files.iter().any(|start| name.starts_with(start))
+                || !(patterns.is_empty() || patterns.iter().any(fits));
             real_folders.truncate(entry.depth());
-            if entry.file_type().is_dir() {
+            if is_dir {
                 real_folders.push(real_path(path));
                 if (self.named && self.folder_store(path))
                     || (entry.depth() > 0
@@ -147,11 +179,15 @@ impl<'a> Finder<'a> {
                 true => {
                     has_extension(path, TRANSCRIPT_EXTENSIONS)
                         || has_extension(path, DATABASE_EXTENSIONS)
+                        || is_prose_transcript(path)
                 }
-                false => !is_aside && has_extension(path, &["jsonl", "zst"]),
+                false => {
+                    !is_aside && (!patterns.is_empty() || has_extension(path, &["jsonl", "zst"]))
+                }
             };
-            // Codex unpacks a rollout to append to it, and the plain file is then the newer.
-            let superseded = has_extension(path, &["zst"]) && path.with_extension("").exists();
+            // To go on with a session, an agent unpacks it or copies it into its current format.
+            let superseded = (has_extension(path, &["zst"]) && path.with_extension("").exists())
+                || (has_extension(path, &["json", "txt"]) && path.with_extension("jsonl").exists());
             if wanted && entry.file_type().is_file() && !superseded && !name.starts_with("._") {
                 let real = match real_folders.last() {
                     Some(folder) if !entry.path_is_symlink() => folder.join(entry.file_name()),

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use hermes_core::hosts::agents;
-use hermes_core::transcript::{Sink, Transcript};
+use hermes_core::transcript::{Origin, Sink, Transcript};
+use hermes_staging::OsDisk;
 
 use super::Source;
 use super::records::{MAX_RECORD_BYTES, Next, document_start, next_line, next_object};
@@ -63,7 +64,10 @@ pub(super) fn read(source: &Source, sink: &mut Sink) -> Result<(), String> {
         }
         _ => {}
     }
-    let document = document_start(&start);
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let origin = Origin { name: &name, path, modified: source.modified(), disk: Some(&OsDisk) };
+    let mut transcript = Transcript::new(origin, &start, source.undone_from);
+    let document = document_start(&start).filter(|_| !transcript.is_prose());
     let mut start = Cursor::new(start);
     start.set_position(document.unwrap_or_default() as u64);
     let mut input = BufReader::with_capacity(BUFFER_BYTES, start.chain(rest));
@@ -71,10 +75,6 @@ pub(super) fn read(source: &Source, sink: &mut Sink) -> Result<(), String> {
     let (next, unit): (Reader, _) =
         if document.is_some() { (next_object, "record") } else { (next_line, "line") };
 
-    let mut transcript = Transcript::new(
-        &path.file_stem().unwrap_or_default().to_string_lossy(),
-        source.undone_from,
-    );
     let mut record = Vec::new();
     for number in 1.. {
         let place = || format!("{unit} {number}");

@@ -13,7 +13,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::link_parts;
+use super::{link_parts, templates};
+use crate::project::project_root;
 use crate::{Engine, Report};
 
 /// A round as a parser sees it, with secrets redacted.
@@ -81,13 +82,20 @@ impl Engine {
         link_parts(&mut finder.sources);
         let mut report = Report { skipped: finder.skipped, ..Report::default() };
         for source in &finder.sources {
-            let (mut session, before) = (None, report.rounds.total);
+            let (mut session, mut commands, before) = (None, Vec::new(), report.rounds.total);
             let read = source.read(&*driver, &mut |event| {
                 match (event, &session) {
                     (Event::Begin(begun), _) => {
+                        let folders = &self.settings.folders;
+                        let project = begun
+                            .directory
+                            .as_ref()
+                            .and_then(|folder| project_root(folder, &folders.user));
+                        commands = templates(begun.host, project.as_deref(), folders);
                         (session, report.sessions) = (Some(begun), report.sessions + 1)
                     }
-                    (Event::Round(round), Some(session)) => {
+                    (Event::Round(mut round), Some(session)) => {
+                        commands.iter().find(|template| template.unmask(&mut round));
                         report.rounds.total += 1;
                         report.interrupted = visit(shown(&round, session)).is_break();
                     }

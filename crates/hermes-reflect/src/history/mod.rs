@@ -12,7 +12,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use hermes_core::conversation::round::Author;
+use hermes_core::conversation::round::{Author, Millis};
+use hermes_core::conversation::template::Template;
+use hermes_core::hosts::{Host, HostFolders, agent};
 use hermes_core::transcript::{Event, PARSER_VERSION, Sink, StoredSession};
 use hermes_staging::OsDisk;
 
@@ -35,6 +37,14 @@ pub(crate) struct Source {
     undone_from: Option<u64>,
 }
 
+/// The custom commands that a session could have used.
+pub(crate) fn templates(host: Host, project: Option<&str>, folders: &HostFolders) -> Vec<Template> {
+    let project = project.map(Path::new).filter(|root| root.is_absolute());
+    let texts = |root| (agent(host).history.templates)(folders.of(host), root, &OsDisk);
+    let all = project.map(Some).into_iter().chain([None]).flat_map(texts);
+    all.filter_map(|text| Template::new(&text)).collect()
+}
+
 /// A file's size and time, which change when it does.
 fn file_stamp(path: &Path) -> Option<String> {
     let metadata =
@@ -55,6 +65,12 @@ impl Source {
     /// The id of its only session, where that is known without reading it.
     pub fn session_id(&self) -> Option<&str> {
         self.stored.as_deref().map(StoredSession::id)
+    }
+
+    /// When its file was last written.
+    pub fn modified(&self) -> Option<Millis> {
+        let time = jiff::Timestamp::try_from(self.path.metadata().ok()?.modified().ok()?).ok()?;
+        Some(time.as_millisecond())
     }
 
     /// Its name in the ledger.

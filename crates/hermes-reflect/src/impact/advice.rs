@@ -6,6 +6,7 @@ use hermes_staging::{InForce, Record};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{LessonImpact, SkillUse, Verdict};
+use crate::guard::Firing;
 
 /// A skill may be for a task that does not come up every week.
 const FAIR_TRIAL: SignedDuration = SignedDuration::from_hours(14 * 24);
@@ -31,11 +32,18 @@ pub(super) fn advice(
     in_force: &[InForce],
     lessons: &[LessonImpact],
     skills: &[SkillUse],
+    firings: &[Firing],
     now: Timestamp,
 ) -> Vec<String> {
     let violated = lessons.iter().zip(in_force).filter_map(|(lesson, InForce { record, .. })| {
         let recurrence =
             lesson.recurrence.as_ref().filter(|own| own.verdict == Some(Verdict::Violated))?;
+        // Repeats from before its trigger began to act are dealt with.
+        let last_repeat = recurrence.evidence.last().and_then(|quote| quote.time);
+        let first_catch = firings.iter().find(|firing| firing.lesson == lesson.id);
+        if first_catch.is_some_and(|firing| Some(firing.time) > last_repeat) {
+            return None;
+        }
         let (id, times) = (&lesson.id, counted(recurrence.after.occurrences as usize, "time"));
         let remedy = match &lesson.trigger {
             None => {

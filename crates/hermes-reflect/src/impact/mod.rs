@@ -130,7 +130,7 @@ impl Engine {
                 in_force.iter().map(|lesson| &lesson.record).filter(|record| !record.is_skill());
             Ok(Impact {
                 weeks: weeks::weeks(store, audience.project(), &lessons, undecided, &firings)?,
-                advice: advice::advice(&in_force, &lessons, &skills, self.settings.now()),
+                advice: advice::advice(&in_force, &lessons, &skills, &firings, self.settings.now()),
                 rule_tokens: rules.map(Record::prompt_tokens).sum(),
                 rule_budget: self.settings.config.queue.rule_tokens,
                 lessons,

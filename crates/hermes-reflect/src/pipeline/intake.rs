@@ -13,7 +13,7 @@ use hermes_staging::{Error, SessionState, SourceState, Stage, Store};
 use super::backlog::{Backlog, Unscanned, Unsettled};
 use super::choice::{Choice, Selection};
 use super::parallel::in_order;
-use super::reading::{Read, ReadSession, Reader, modified};
+use super::reading::{Read, ReadSession, Reader};
 use crate::history::{Source, link_parts};
 use crate::{Engine, HostDb, Report, Request};
 
@@ -111,7 +111,7 @@ pub(super) fn find_sources(
     finder.sources.retain(|source| {
         let is_old = || {
             source.session_id().is_none()
-                && modified(source).is_some_and(|time| Some(time) < choice.since)
+                && source.modified().is_some_and(|time| Some(time) < choice.since)
         };
         !(choice.trusts_file_times && is_old())
     });

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use hermes_core::artifact::lesson::Place;
 use hermes_core::conversation::attempt::attempts;
@@ -10,16 +9,16 @@ use hermes_core::conversation::cues::score;
 use hermes_core::conversation::round::{Millis, Round, RoundKey, Session};
 use hermes_core::conversation::template::Template;
 use hermes_core::evidence::excerpt::{Excerpt, Views, turn_in_short};
-use hermes_core::hosts::{HostFolders, agent};
+use hermes_core::hosts::HostFolders;
 use hermes_core::offline::{Observer, Sighting};
 use hermes_core::text::clean;
 use hermes_core::transcript::Event;
-use hermes_staging::{Observed, OsDisk, Reread, SessionState, Turn};
+use hermes_staging::{Observed, Reread, SessionState, Turn};
 use tokio_util::sync::CancellationToken;
 
 use super::choice::{Choice, Selection};
-use crate::history::Source;
-use crate::{Host, HostDb};
+use crate::HostDb;
+use crate::history::{Source, templates};
 
 /// A round as the scan and extraction need it.
 pub(super) struct Prepared {
@@ -168,19 +167,6 @@ impl Reader<'_> {
     }
 }
 
-/// The custom commands that a session could have used.
-fn templates(host: Host, project: Option<&str>, folders: &HostFolders) -> Vec<Template> {
-    let project = project.map(Path::new).filter(|root| root.is_absolute());
-    let texts = |root| (agent(host).history.templates)(folders.of(host), root, &OsDisk);
-    let all = project.map(Some).into_iter().chain([None]).flat_map(texts);
-    all.filter_map(|text| Template::new(&text)).collect()
-}
-
-pub(super) fn modified(source: &Source) -> Option<Millis> {
-    let time = jiff::Timestamp::try_from(source.path.metadata().ok()?.modified().ok()?).ok()?;
-    Some(time.as_millisecond())
-}
-
 fn end(
     open: OpenSession,
     last_active: Option<Millis>,
@@ -188,7 +174,7 @@ fn end(
     source: &Source,
 ) -> ReadSession {
     let mut read = ReadSession { sightings: open.observer.finish(), ..open.read };
-    read.state.last_active = last_active.or_else(|| modified(source));
+    read.state.last_active = last_active.or_else(|| source.modified());
     // A database has all of a session, and deletes what is undone. A file may be only a part.
     read.standing.is_whole = source.session_id().is_some();
     let Reread { live, undone: gone, .. } = &mut read.standing;

@@ -99,7 +99,7 @@ impl Draft<'_> {
                 false => titles.extend(losing.iter().map(|reader| reader.edition.title)),
             }
         }
-        format!("{} would", titles.join(" and "))
+        format!("{} would", hermes_core::text::listed(&titles))
     }
 
     /// A path as it is written in another file, without anything of this machine where possible.

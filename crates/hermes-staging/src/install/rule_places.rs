@@ -84,8 +84,20 @@ impl<'a> Draft<'a> {
         };
         let needs_it = |reader: &Reader| wish.hosts.contains(&reader.host) || has_it(reader);
         let readers: Vec<Reader> = Reader::of(Host::ALL).filter(needs_it).collect();
-        let best = best_subset(&self.distinct(candidates), |files| {
-            self.try_rule(files, &readers, &is_it, wish)
+        let candidates = self.distinct(candidates);
+        // Most sets leave some reader with no file that it could load, and need not be tried.
+        let within_reach = |reader: &Reader| {
+            let mut known = self.loaded(*reader, wish.site);
+            known.extend(self.locate(reader.host, &reader.edition.files.concat(), wish.site));
+            let is_known = |path: &&PathBuf| known.iter().any(|own| self.is_same_file(own, path));
+            Vec::from_iter(candidates.iter().filter(is_known))
+        };
+        let reach = Vec::from_iter(readers.iter().map(within_reach));
+        let best = best_subset(&candidates, |files| {
+            match reach.iter().all(|own| own.iter().any(|path| files.contains(path))) {
+                true => self.try_rule(files, &readers, &is_it, wish),
+                false => Ok(None),
+            }
         })?;
         best.ok_or_else(|| {
             Error::NotLoaded("no file that can be written reaches all of these agents".into())
@@ -117,7 +129,12 @@ impl<'a> Draft<'a> {
             let fault = self.file(path).and_then(|file| file.outline().fault);
             fault.map_or(Ok(()), |cause| Err(Error::RulesFile { path: path.clone(), cause }))?;
         }
-        files.extend(self.locate(host, &instructions.new_files, wish.site));
+        files.extend(self.locate(host, instructions.new_files, wish.site));
+        if files.is_empty() {
+            let how =
+                "it keeps those in its own settings, so add it there or use --scope project".into();
+            return Err(Error::NoSuchScope { host, scope: wish.scope, what: "rules", how });
+        }
         Ok(files)
     }
 
@@ -230,12 +247,12 @@ impl<'a> Draft<'a> {
                 }
                 None => {}
             }
-            let own = self.locate(reader.host, &reader.instructions().new_files, site);
+            let own = self.locate(reader.host, reader.instructions().new_files, site);
             cost.guests += usize::from(
                 loaded.iter().all(|path| created.contains(&path) && !own.contains(path)),
             );
         }
-        for reader in Reader::of(Host::ALL) {
+        for reader in Reader::of(Host::ALL).filter(|reader| concerned.contains(&reader.host)) {
             let copies = draft.sightings(reader, site, is_it);
             if copies.len() > 1 {
                 cost.duplicates += 1;

@@ -139,6 +139,17 @@ impl Transaction<'_> {
         } else if record.scope == Scope::Project && !is_shareable {
             record.scope = Scope::Local;
         }
+        let has_user_rules = |host: &hermes_core::Host| {
+            !self.files.locate(*host, agent(*host).instructions.new_files, None).is_empty()
+        };
+        if record.scope == Scope::User
+            && !record.is_skill()
+            && record.project.is_some()
+            && is_shareable
+            && !record.hosts.iter().any(has_user_rules)
+        {
+            record.scope = Scope::Project;
+        }
         let site = record.project.as_deref().map(Path::new);
         let lacks_place = |host: &&hermes_core::Host| match record.is_skill() {
             true => {

@@ -46,9 +46,9 @@ impl Proposed {
             .map(str::trim)
             .find(|words| !is_shown(words))
         {
-            Some(words) => {
-                Err(Fault::Trigger(format!("names `{words}`, which neither ran nor was named by you")))
-            }
+            Some(words) => Err(Fault::Trigger(format!(
+                "names `{words}`, which neither ran nor was named by you"
+            ))),
             None => Ok(Some(trigger)),
         }
     }

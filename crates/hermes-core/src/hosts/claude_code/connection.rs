@@ -25,6 +25,8 @@ pub(super) const HOOKS: Hooks = Hooks {
     ],
     print: print_like_claude,
     reminds_before: true,
+    has_sent: None,
+    shows_messages: true,
     records_failure: None,
     commands: Some(Commands { prefix: "/", typed }),
     is_unattended: |_, variables, _| {

@@ -6,12 +6,8 @@ mod record;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
-
 use super::At::{Config, Project};
 use super::*;
-use crate::artifact::skill::front_matter;
-use crate::disk::Disk;
 
 pub(super) const AGENT: Agent = Agent {
     title: "Claude Code",
@@ -20,7 +16,9 @@ pub(super) const AGENT: Agent = Agent {
         locations: |folders, _| vec![Location::Transcripts(folders.data.join("projects"))],
         profiles: None,
         side_files: &["subagents", "agent-"],
+        session_files: &[],
         parser: parser::recognise,
+        prose: None,
         part: None,
         database: None,
         folder_store: None,
@@ -35,8 +33,10 @@ pub(super) const AGENT: Agent = Agent {
                 &[Project("AGENTS.md"), Project(".claude/AGENTS.md")],
             ],
         }],
-        more: rules_folder,
-        new_files: [Project("CLAUDE.md"), Config("CLAUDE.md")],
+        more: |folders, project, disk| {
+            rules_in(first_of([Project(".claude/rules"), Config("rules")], folders, project), disk)
+        },
+        new_files: &[Project("CLAUDE.md"), Config("CLAUDE.md")],
         local_file: Some(Project("CLAUDE.local.md")),
         empty_files_hide: [false, false],
         searches_parents: true,
@@ -76,15 +76,3 @@ pub(super) const AGENT: Agent = Agent {
     hooks: connection::HOOKS,
     connection: connection::CONNECTION,
 };
-
-/// The files of `rules/`, except those that `paths:` limits to a part of the code.
-fn rules_folder(folders: &Folders, project: Option<&Path>, disk: &dyn Disk) -> Vec<PathBuf> {
-    let root = project.map_or_else(|| folders.config.clone(), |root| root.join(".claude"));
-    let is_limited = |text: String| {
-        front_matter(&text)
-            .is_some_and(|front| front.lines().any(|line| line.starts_with("paths:")))
-    };
-    let mut files = disk.files_under(&root.join("rules"), ".md");
-    files.retain(|path| !disk.lossy_text(path).is_ok_and(is_limited));
-    files
-}

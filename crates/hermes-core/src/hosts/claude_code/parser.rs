@@ -12,7 +12,7 @@ use crate::text::pattern;
 use crate::transcript::assembler::{Assembler, Mark};
 use crate::transcript::content::{Content, text_of};
 use crate::transcript::skim::skim;
-use crate::transcript::{Event, Parser, Probe, parse_time};
+use crate::transcript::{Event, Origin, Parser, Probe, parse_time};
 
 /// Host text that sets the agent to work.
 const OPENERS: &[&str] =
@@ -68,7 +68,10 @@ struct ClaudeParser {
     command: Option<String>,
 }
 
-pub(super) fn recognise(record: &Probe, id: &str) -> Option<Box<dyn Parser>> {
+pub(super) fn recognise(
+    record: &Probe,
+    &Origin { name: id, .. }: &Origin,
+) -> Option<Box<dyn Parser>> {
     let is_ours = match &*record.kind() {
         "user" | "assistant" => record.has("message"),
         "summary" => record.has("leafUuid"),

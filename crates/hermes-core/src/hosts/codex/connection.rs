@@ -26,6 +26,8 @@ pub(super) const HOOKS: Hooks = Hooks {
     ],
     print: print_like_claude,
     reminds_before: true,
+    has_sent: None,
+    shows_messages: true,
     records_failure: Some(records_failure),
     commands: Some(Commands { prefix: PREFIX, typed }),
     is_unattended: |_, _, transcript| {

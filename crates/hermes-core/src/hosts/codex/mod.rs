@@ -7,11 +7,8 @@ mod parts;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
 use super::At::{Config, Home, Project};
 use super::*;
-use crate::disk::Disk;
 
 pub(super) const AGENT: Agent = Agent {
     title: "Codex",
@@ -23,11 +20,15 @@ pub(super) const AGENT: Agent = Agent {
         },
         profiles: None,
         side_files: &[],
+        session_files: &[],
         parser: parser::recognise,
+        prose: None,
         part: Some(parts::part),
         database: None,
         folder_store: None,
-        templates: prompts,
+        templates: |folders, project, disk| {
+            texts_in(Config("prompts").locate(folders, project), ".md", disk)
+        },
     },
     instructions: Instructions {
         editions: &[Edition {
@@ -40,7 +41,7 @@ pub(super) const AGENT: Agent = Agent {
             ],
         }],
         more: none,
-        new_files: [Project("AGENTS.md"), Config("AGENTS.md")],
+        new_files: &[Project("AGENTS.md"), Config("AGENTS.md")],
         // `AGENTS.override.md` would hide the team's file.
         local_file: None,
         empty_files_hide: [true, false],
@@ -71,9 +72,3 @@ pub(super) const AGENT: Agent = Agent {
     hooks: connection::HOOKS,
     connection: connection::CONNECTION,
 };
-
-fn prompts(folders: &Folders, project: Option<&Path>, disk: &dyn Disk) -> Vec<String> {
-    let folder = Config("prompts").locate(folders, project);
-    let files = folder.iter().flat_map(|folder| disk.files_under(folder, ".md"));
-    files.filter_map(|file| disk.text(&file).ok()).collect()
-}

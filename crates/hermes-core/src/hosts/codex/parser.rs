@@ -15,7 +15,7 @@ use crate::conversation::speech::Voice;
 use crate::text::pattern;
 use crate::transcript::assembler::{Assembler, Mark};
 use crate::transcript::content::{Block, Content};
-use crate::transcript::{Event, Parser, Probe, parse_time};
+use crate::transcript::{Event, Origin, Parser, Probe, parse_time};
 
 /// Host text that sets the agent to work.
 const OPENERS: &[&str] =
@@ -120,7 +120,10 @@ struct CodexParser {
     reverted: Option<(u64, Option<Mark>)>,
 }
 
-pub(super) fn recognise(record: &Probe, id: &str) -> Option<Box<dyn Parser>> {
+pub(super) fn recognise(
+    record: &Probe,
+    &Origin { name: id, .. }: &Origin,
+) -> Option<Box<dyn Parser>> {
     let is_ours = match &*record.kind() {
         "session_meta" | "response_item" | "event_msg" | "turn_context" => record.has("payload"),
         "message" => record.has("role"),

@@ -8,7 +8,7 @@ use super::copies::{RowPrint, prints};
 use super::lineage::Lineage;
 use super::parser::read;
 use super::rows::{MessageRow, SessionRow};
-use crate::transcript::{Event, Parser, Probe};
+use crate::transcript::{Event, Origin, Parser, Probe};
 
 #[derive(Deserialize)]
 struct Exported {
@@ -25,7 +25,7 @@ struct Export {
     waiting: Vec<(SessionRow, Vec<MessageRow>)>,
 }
 
-pub(super) fn recognise(record: &Probe, _: &str) -> Option<Box<dyn Parser>> {
+pub(super) fn recognise(record: &Probe, _: &Origin) -> Option<Box<dyn Parser>> {
     let is_ours = record.has("messages") && (record.has("started_at") || record.has("source"));
     is_ours.then(|| Box::new(Export::default()) as _)
 }

@@ -33,7 +33,9 @@ pub(super) const AGENT: Agent = Agent {
         locations: |folders, _| vec![Location::Database(folders.data.join("state.db"))],
         profiles: Some("profiles"),
         side_files: &[],
+        session_files: &[],
         parser: export::recognise,
+        prose: None,
         part: None,
         database: Some(database::sessions),
         folder_store: None,
@@ -73,7 +75,7 @@ pub(super) const AGENT: Agent = Agent {
             let memories = [Config("memories/MEMORY.md"), Config("memories/USER.md")];
             memories.iter().filter_map(|at| at.locate(folders, project)).collect()
         },
-        new_files: [Project("AGENTS.md"), Config("SOUL.md")],
+        new_files: &[Project("AGENTS.md"), Config("SOUL.md")],
         local_file: None,
         empty_files_hide: [false, false],
         searches_parents: false,

@@ -11,7 +11,7 @@ use crate::conversation::speech::{Voice, is_form};
 use crate::text::pattern;
 use crate::transcript::assembler::{Assembler, Mark};
 use crate::transcript::content::text_of;
-use crate::transcript::{Event, Parser, Probe};
+use crate::transcript::{Event, Origin, Parser, Probe};
 
 /// How the templates of OpenCode's own commands, and of ours, begin.
 const TEMPLATES: &[&str] = &[
@@ -134,7 +134,10 @@ pub(super) struct OpenCodeParser {
     undone_at: Option<Mark>,
 }
 
-pub(super) fn recognise(record: &Probe, id: &str) -> Option<Box<dyn Parser>> {
+pub(super) fn recognise(
+    record: &Probe,
+    &Origin { name: id, .. }: &Origin,
+) -> Option<Box<dyn Parser>> {
     record.value("info")["id"].is_string().then(|| Box::new(OpenCodeParser::new(id)) as _)
 }
 
