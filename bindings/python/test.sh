@@ -22,7 +22,7 @@ rm -rf "$wheels"
 "$venv/bin/ruff" check --no-cache "$root"
 "$venv/bin/ruff" format --no-cache --check "$root"
 "$venv/bin/mypy" --cache-dir "$root/.cache/mypy"
-"$venv/bin/mypy" --cache-dir "$root/.cache/mypy" "$root/scripts/bench/engine.py"
+"$venv/bin/mypy" --cache-dir "$root/.cache/mypy" "$root"/scripts/bench/{engine,growth}.py
 
 export OPENSPEC_BIN=${OPENSPEC_BIN:-$root/scripts/openspec/node_modules/.bin/openspec}
 export HERMES_REFLECT_BIN=${CARGO_TARGET_DIR:-$root/target}/debug/hermes-reflect

@@ -15,6 +15,8 @@ python3 "$root/scripts/bench/engine.py" "$@" \
   --binary "${CARGO_TARGET_DIR:-$root/target}/release/hermes-reflect" \
   --ccusage "$cache/ccusage/node_modules/.bin/ccusage"
 
+python3 "$root/scripts/bench/growth.py" "${CARGO_TARGET_DIR:-$root/target}/release/hermes-reflect"
+
 if [[ ! -d $cache/venv || ! -d $root/bindings/node/build ]]; then
   echo "The plugins were not measured: run scripts/test.sh first." >&2
   exit 0

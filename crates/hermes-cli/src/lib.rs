@@ -10,13 +10,32 @@ mod review;
 mod terminal;
 
 use std::ffi::OsString;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::Duration;
 
 use clap::Parser;
 
 use hermes_app::{Failure, Surroundings};
+use hermes_reflect::CancellationToken;
 
 pub use crate::terminal::INTERRUPTED;
 use crate::terminal::Terminal;
+
+/// How long a command gets to keep what it has finished. Every write is safe to cut short.
+const GRACE: Duration = Duration::from_millis(700);
+
+/// Ends the process if the command, which runs until the result is dropped, outlasts a Ctrl-C.
+fn exit_soon_after(cancel: CancellationToken) -> Sender<()> {
+    let (running, end) = channel();
+    let _ = std::thread::Builder::new().spawn(move || {
+        let goes_on = |time| end.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+        while !cancel.is_cancelled() && goes_on(GRACE / 10) {}
+        if goes_on(GRACE) {
+            std::process::exit(INTERRUPTED.into());
+        }
+    });
+    running
+}
 
 /// Runs the command and gives its exit code. `arguments` are those after the program's name.
 pub fn run(arguments: Vec<OsString>, surroundings: Surroundings) -> u8 {
@@ -39,6 +58,7 @@ pub fn run(arguments: Vec<OsString>, surroundings: Surroundings) -> u8 {
             return if error.use_stderr() { 2 } else { 0 };
         }
     };
+    let _running = exit_soon_after(surroundings.cancel.clone());
     let terminal = Terminal { json: cli.json };
     commands::run(cli.command, &surroundings, &terminal)
         .map_or_else(|failure| terminal.fail(&failure.advising(surroundings.package)), |()| 0)

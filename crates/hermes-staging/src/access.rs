@@ -80,6 +80,8 @@ impl<'a> Queue<'a> {
         let changes = plan(&self.state, event)?;
         if !changes.is_empty() {
             self.store.commit(&changes)?;
+            // Let go first, so that the proposals are not held twice.
+            self.state.records = Vec::new();
             self.state = self.store.state(self.state.context)?;
         }
         Ok(changes)

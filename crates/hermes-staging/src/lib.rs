@@ -34,7 +34,7 @@ pub use queue::record::{Installation, Record, Source};
 pub use queue::subjects::Subject;
 pub use queue::{Context, Decision, DefaultHosts, Event, Limits};
 pub use store::Store;
+pub use store::chances::{Activity, Chances};
 pub use store::ledger::{Observed, SessionState, SourceState, Stage, Turn};
 pub use store::retractions::{Reread, Retraction};
 pub use store::runs::Run;
-pub use store::usage::Activity;

@@ -54,7 +54,13 @@ fn each_history_is_found_with_its_project_and_nothing_beside_it() {
                 json!({"uuid": "1", "sessionId": "d", "type": "user", "cwd": cwd, "timestamp": time, "message": {"parts": [{"text": rule("Qwen")}]}}),
             ],
         ),
-        (&cursor, vec![json!({"role": "user", "message": {"content": query}}), json!({"type": "turn_ended"})]),
+        (
+            &cursor,
+            vec![
+                json!({"role": "user", "message": {"content": query}}),
+                json!({"type": "turn_ended"}),
+            ],
+        ),
     ] {
         sandbox.write(path, lines(records));
     }

@@ -48,9 +48,9 @@ pub(crate) fn unwrap(message: &str) -> Unwrapped {
         let rest = &message[at..];
         let line = rest.split_inclusive('\n').next().unwrap_or(rest);
         let is_first = found.words.trim().is_empty();
-        let starts_paragraph = is_first || pattern!(r"\n[ \t\r]*\n$").is_match(&message[..at]);
         let mut block = None;
         if !fences.covers(line) && searches < MAX_SEARCHES && line.contains(['<', '[', '-', '=']) {
+            let starts_paragraph = is_first || pattern!(r"\n[ \t\r]*\n$").is_match(&message[..at]);
             let indent = line.len() - line.trim_start().len();
             let apart = || {
                 bracketed(&rest[indent..], is_first)

@@ -48,6 +48,9 @@ impl Fences {
     /// Whether the next line is inside a fence, or is one.
     pub fn covers(&mut self, line: &str) -> bool {
         let (line, was_inside) = (line.trim(), self.depth > 0);
+        if memchr::memchr3(b'`', b'~', b'"', line.as_bytes()).is_none() {
+            return was_inside;
+        }
         let marks: usize =
             ["```", "~~~", "\"\"\""].iter().map(|mark| line.matches(mark).count()).sum();
         if marks % 2 == 1 {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::artifact::lesson::Place;
 use crate::evidence::excerpt::Excerpt;
+use crate::text::index::Index;
 use crate::text::terms::Terms;
 
 /// Topics have two to four words; two of three in common make them the same.
@@ -58,7 +59,6 @@ pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
         .map(|n| (Terms::of(&n.topic), Terms::of(&format!("{} {}", n.topic, n.gist))))
         .collect();
     let likeness = |a: usize, b: usize| {
-        let (topic, all) = (terms[a].0.likeness(&terms[b].0), terms[a].1.likeness(&terms[b].1));
         // Within a project the model has told its subjects apart already.
         let (first, second) = (nominations[a], nominations[b]);
         if first.topic == second.topic
@@ -67,28 +67,38 @@ pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
             1.0
         } else if first.place.project_name() == second.place.project_name() {
             0.0
-        } else if topic >= SAME_TOPIC {
-            topic
         } else {
-            all + topic * TOPIC_WEIGHT
+            let topic = terms[a].0.likeness(&terms[b].0);
+            if topic >= SAME_TOPIC {
+                topic
+            } else {
+                terms[a].1.likeness(&terms[b].1) + topic * TOPIC_WEIGHT
+            }
         }
     };
-    let mut groups: Vec<Vec<usize>> = Vec::new();
-    for index in 0..nominations.len() {
-        let closest = |group: &[usize]| {
-            group
-                .iter()
-                .take(COMPARED_MEMBERS)
-                .map(|&member| likeness(member, index))
-                .fold(0.0, f32::max)
-        };
-        let best = groups
-            .iter_mut()
-            .map(|group| (closest(group), group))
-            .max_by(|a, b| a.0.total_cmp(&b.0));
-        match best {
-            Some((likeness, group)) if likeness >= SAME_SUBJECT => group.push(index),
-            _ => groups.push(vec![index]),
+    let (mut groups, mut group_of) = (Vec::<Vec<usize>>::new(), Vec::new());
+    let mut compared = Index::default();
+    for (at, (nomination, (topic, all))) in nominations.iter().zip(&terms).enumerate() {
+        let keys = Vec::from_iter(
+            [Some(&nomination.topic), nomination.repeats.as_ref()]
+                .into_iter()
+                .flatten()
+                .map(|key| format!("={key}")),
+        );
+        let mut members = compared.alike(all, SAME_SUBJECT - SAME_TOPIC * TOPIC_WEIGHT);
+        members.extend(compared.alike(topic, SAME_TOPIC));
+        members.extend(keys.iter().flat_map(|key| compared.with_key(key)));
+        let scored = members.into_iter().map(|member| (likeness(member, at), group_of[member]));
+        let best = scored
+            .filter(|(likeness, _)| *likeness >= SAME_SUBJECT)
+            .max_by(|a: &(f32, usize), b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let own = best.map_or(groups.len(), |(_, group)| group);
+        groups.resize_with(groups.len().max(own + 1), Vec::new);
+        groups[own].push(at);
+        group_of.push(own);
+        if groups[own].len() <= COMPARED_MEMBERS {
+            compared.add(at, all);
+            keys.iter().for_each(|key| compared.add_key(at, key));
         }
     }
     groups

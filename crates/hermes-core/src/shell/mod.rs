@@ -1,6 +1,7 @@
 //! What the commands in a script are, and whether they change anything. Nothing here runs one.
 
 mod parse;
+mod plain;
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 
 use tree_sitter::{Node, Parser, Tree};
 
-use super::Simple;
+use super::{Simple, plain};
 use crate::text::pattern;
 
 /// How many times `bash -c` inside `bash -c` is looked into.
@@ -16,7 +16,10 @@ const MAX_SHELLS: usize = 4;
 /// behind `bash -c` are among them; comments and the text of here-documents are not.
 pub fn split(script: &str) -> Vec<Simple> {
     let mut commands = Vec::new();
-    collect(script, script, Position::default(), &mut commands);
+    match plain::pieces(script) {
+        Some(pieces) => collect_plain(&pieces, &mut commands),
+        None => collect(script, script, Position::default(), &mut commands),
+    }
     commands
 }
 
@@ -80,6 +83,19 @@ fn collect(script: &str, parsed: &str, position: Position, commands: &mut Vec<Si
                 emit(&Vec::from_iter(written.filter(|word| !word.is_empty())), position, commands);
             }
         }
+    }
+}
+
+fn collect_plain(pieces: &[plain::Piece], commands: &mut Vec<Simple>) {
+    let last_break = pieces.iter().rposition(|(_, operator)| matches!(*operator, ";" | "||"));
+    for (at, (words, operator)) in pieces.iter().enumerate() {
+        let is_piped = *operator == "|";
+        let position = Position {
+            status_lost: is_piped || Some(at) <= last_break,
+            is_piped,
+            ..Position::default()
+        };
+        emit(words, position, commands);
     }
 }
 
@@ -156,5 +172,27 @@ fn emit(written: &[&str], position: Position, commands: &mut Vec<Simple>) {
         }
         None if written.is_empty() => {}
         None => commands.push(command),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const WORD: &str = r#"(a|-x|\./b\.go|K=v|'c; d'|"e && f"|--g="h i"|\*\.rs|2)"#;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn a_plain_script_is_split_as_the_grammar_would(
+            script in proptest::string::string_regex(&format!(r"((CI=1 )?make( {WORD}){{0,3}}( 2>&1| > log)? (\||;) )?(go( {WORD}){{1,3}} (&&|\|\||;) ){{0,3}}ls( {WORD})?( 2>/dev/null)?")).unwrap()
+        ) {
+            let mut expected = Vec::new();
+            collect(&script, &script, Position::default(), &mut expected);
+            prop_assert!(plain::pieces(&script).is_some());
+            prop_assert_eq!(split(&script), expected);
+        }
     }
 }

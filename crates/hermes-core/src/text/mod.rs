@@ -1,5 +1,6 @@
 //! Small operations on text that may be hostile, huge or in any script.
 
+pub mod index;
 pub(crate) mod names;
 pub mod stance;
 pub mod terms;

@@ -1,5 +1,6 @@
 //! Tells whether two instructions agree, by what each asks for and forbids.
 
+use crate::text::index::Index;
 use crate::text::pattern;
 use crate::text::terms::Terms;
 
@@ -20,6 +21,18 @@ const SHORT_TEXT_TERMS: usize = 6;
 const LONG_TEXT_COVERED: f32 = 0.8;
 /// Two texts that have about three quarters of their terms in common are one text reworded.
 pub const REWORDED: f32 = 0.72;
+
+/// Things of which a rule can ask for only one, as it can of numbers.
+const ALTERNATIVES: &[&[&str]] =
+    &[&["tab", "space"], &["singl", "doubl"], &["npm", "pnpm", "yarn", "bun"]];
+
+fn is_number(term: &str) -> bool {
+    term.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_one_of_several(term: &str) -> bool {
+    is_number(term) || ALTERNATIVES.iter().any(|set| set.contains(&term))
+}
 
 /// What a text asks for and what it forbids. "pnpm, never npm" and its opposite have equal terms.
 #[derive(Debug, Clone, Default)]
@@ -72,15 +85,30 @@ impl Stance {
         format!("{} / {}", self.terms.joined(), self.unwanted.joined())
     }
 
+    /// The items, filed by their terms, among which are all that oppose it or say it.
+    pub fn candidates(&self, index: &Index) -> Vec<usize> {
+        let mut found = index.alike(&self.terms, ONE_SUBJECT_IF_SWAPPED);
+        let fixed = self.wanted.only(|term| !is_one_of_several(term));
+        if fixed.is_empty() {
+            found.extend(index.sharing(&self.wanted, 0.0));
+        }
+        found.extend(index.sharing(&fixed, 1.0));
+        found.extend(self.choice.iter().flat_map(|(_, purpose)| index.sharing(purpose, 1.0)));
+        found
+    }
+
     /// Whether one asks for just what the other forbids.
     pub fn opposes(&self, other: &Self) -> bool {
+        if self.terms.shared(&other.terms) == 0 {
+            return false;
+        }
         let forbids = |a: &Self, b: &Self| {
             // "Never on production" leaves room for "always on staging". One CJK pair is no word.
-            let narrower = a.unwanted.without(&b.wanted);
-            narrower.len() <= 1
-                && !narrower.iter().any(str::is_ascii)
-                && a.unwanted.covered_by(&b.wanted) >= NEARLY_ALL
+            let is_slight =
+                |narrower: Terms| narrower.len() <= 1 && !narrower.iter().any(str::is_ascii);
+            a.unwanted.covered_by(&b.wanted) >= NEARLY_ALL
                 && a.terms.likeness(&b.terms) >= ONE_SUBJECT
+                && is_slight(a.unwanted.without(&b.wanted))
         };
         if self.unwanted.shared(&other.wanted) > 0 && other.unwanted.shared(&self.wanted) > 0 {
             // Tabs for Go and spaces for Python are swapped too, but each has a subject of its own.
@@ -97,15 +125,16 @@ impl Stance {
 
     /// Whether both ask for the same, but for one of several things that exclude each other.
     fn picks_another(&self, other: &Self) -> bool {
-        const ALTERNATIVES: &[&[&str]] =
-            &[&["tab", "space"], &["singl", "doubl"], &["npm", "pnpm", "yarn", "bun"]];
+        if !self.wanted.iter().any(is_one_of_several) {
+            return false;
+        }
         let (own, theirs) =
             (self.wanted.without(&other.wanted), other.wanted.without(&self.wanted));
         let differing = || own.iter().chain(theirs.iter());
         !own.is_empty()
             && !theirs.is_empty()
             && self.wanted.shared(&other.wanted) > 0
-            && (differing().all(|term| term.bytes().all(|byte| byte.is_ascii_digit()))
+            && (differing().all(is_number)
                 || ALTERNATIVES.iter().any(|set| differing().all(|term| set.contains(&term))))
     }
 

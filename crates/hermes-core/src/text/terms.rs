@@ -21,9 +21,9 @@ const CJK_FILLER: &str = concat!(
     "|千万|千萬|不要|不能|不准|不许|不許|不对|不對|禁止|必须|必須|使用|这个|這個|项目|專案|我们|我們|一定|[的了请請都要用别別在和是把]"
 );
 
-/// The stemmed content words of a text; CJK text gives pairs of characters.
+/// The stemmed content words of a text, sorted; CJK text gives pairs of characters.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Terms(BTreeSet<String>);
+pub struct Terms(Vec<Box<str>>);
 
 impl Terms {
     /// The terms of a text.
@@ -54,7 +54,7 @@ impl Terms {
             let chars: Vec<char> = run.chars().collect();
             terms.extend(chars.windows(2.min(chars.len())).map(String::from_iter));
         }
-        Self(terms)
+        Self(terms.into_iter().map(Into::into).collect())
     }
 
     /// How many there are.
@@ -69,7 +69,7 @@ impl Terms {
 
     /// How many both have.
     pub fn shared(&self, other: &Self) -> usize {
-        self.0.intersection(&other.0).count()
+        self.iter().filter(|term| other.has(term)).count()
     }
 
     /// From 0 for nothing in common to 1 for the same terms (Dice's coefficient).
@@ -88,7 +88,15 @@ impl Terms {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.0.iter().map(|term| &**term)
+    }
+
+    fn has(&self, term: &str) -> bool {
+        self.0.binary_search_by(|own| (**own).cmp(term)).is_ok()
+    }
+
+    pub(crate) fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.iter().filter(|term| is_kept(term)).cloned().collect())
     }
 
     /// A CJK word gives up to three pairs.
@@ -99,6 +107,6 @@ impl Terms {
     }
 
     pub(crate) fn without(&self, other: &Self) -> Self {
-        Self(self.0.difference(&other.0).cloned().collect())
+        self.only(|term| !other.has(term))
     }
 }

@@ -1,6 +1,9 @@
 //! Builds rounds from the things that happen in a session, for every host alike.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::Event;
 use super::answers::typed_answers;
@@ -119,7 +122,7 @@ impl Assembler {
             return Some(self.open(key_text));
         }
         // Some agents store what a hook sent them back with as the person's, after a few words.
-        if text.find(HOOK_TAG).is_some_and(|at| {
+        if our_words_in(text).is_some_and(|at| {
             text[..at].trim().is_empty()
                 || text[..at].trim_end().ends_with(':') && at < HOOK_LEAD_BYTES
         }) {
@@ -413,9 +416,14 @@ impl Opened {
     }
 }
 
+fn our_words_in(text: &str) -> Option<usize> {
+    static TAG: LazyLock<Finder> = LazyLock::new(|| Finder::new(HOOK_TAG));
+    TAG.find(text.as_bytes())
+}
+
 /// A call that we stopped never ran, and a reminder after its output is no part of that.
 fn leave_out_our_words(call: &mut ToolCall) {
-    let Some(at) = call.output.find(HOOK_TAG) else { return };
+    let Some(at) = our_words_in(&call.output) else { return };
     let is_stopped = call.output[at + HOOK_TAG.len()..].trim_start().starts_with(STOPPED);
     if is_stopped && call.outcome != Outcome::Ok {
         (call.action, call.outcome, call.output) = (Action::Own, Outcome::Unknown, String::new());

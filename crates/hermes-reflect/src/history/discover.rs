@@ -24,6 +24,7 @@ pub(crate) struct Finder<'a> {
     inside_host: bool,
     named: bool,
     of_another_profile: bool,
+    may_be_parts: bool,
     seen: HashSet<PathBuf>,
     stored_sessions: HashSet<(Host, Option<PathBuf>, String)>,
     pub sources: Vec<Source>,
@@ -79,6 +80,7 @@ impl<'a> Finder<'a> {
             inside_host,
             named: false,
             of_another_profile: false,
+            may_be_parts: true,
             seen: HashSet::new(),
             stored_sessions: HashSet::new(),
             sources: Vec::new(),
@@ -90,6 +92,7 @@ impl<'a> Finder<'a> {
     pub fn host(&mut self, host: Host, folders: &HostFolders) {
         for (location, is_other) in locations(host, folders) {
             (self.named, self.of_another_profile) = (false, is_other);
+            self.may_be_parts = agent(host).history.part.is_some();
             match &location {
                 Location::Database(path) if path.is_file() => self.database(path),
                 Location::Transcripts(path) if path.is_dir() => {
@@ -103,7 +106,7 @@ impl<'a> Finder<'a> {
 
     /// Adds a file, folder or database that the person named.
     pub fn path(&mut self, path: &Path) {
-        (self.named, self.of_another_profile) = (true, false);
+        (self.named, self.of_another_profile, self.may_be_parts) = (true, false, true);
         match path.metadata() {
             Err(error) => self.skip(path, error.to_string()),
             Ok(metadata) if metadata.is_dir() => {
@@ -133,6 +136,7 @@ impl<'a> Finder<'a> {
             path: path.to_owned(),
             named: self.named,
             of_another_profile: self.of_another_profile,
+            may_be_part: self.may_be_parts && stored.is_none(),
             stored,
             undone_from: None,
         });

@@ -33,6 +33,8 @@ pub(crate) struct Source {
     pub of_another_profile: bool,
     /// `None` for a transcript file.
     stored: Option<Box<dyn StoredSession>>,
+    /// False in the folder of an agent that keeps each session in one file.
+    may_be_part: bool,
     /// The position from which a later file of its session has undone it.
     undone_from: Option<u64>,
 }

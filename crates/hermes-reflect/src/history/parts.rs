@@ -8,7 +8,7 @@ use super::{Source, file};
 
 pub(crate) fn link_parts(sources: &mut [Source]) {
     let mut sessions: HashMap<String, Vec<(Part, &mut Source)>> = HashMap::new();
-    for source in sources.iter_mut().filter(|source| source.stored.is_none()) {
+    for source in sources.iter_mut().filter(|source| source.may_be_part) {
         let name = source.path.file_name().unwrap_or_default().to_string_lossy();
         // A pipe can be read only once.
         let first_line =

@@ -8,7 +8,7 @@ mod weeks;
 use std::path::{Path, PathBuf};
 
 use hermes_core::conversation::round::Millis;
-use hermes_staging::{InForce, OsDisk, Record, same_project};
+use hermes_staging::{Chances, InForce, OsDisk, Record, same_project};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -117,19 +117,20 @@ impl Engine {
                     || in_force.iter().any(|own| own.record.id == firing.lesson))
         });
         self.with_queue(|store, queue| {
-            let mut lessons = lessons(store, &in_force, audience.project(), &hits)?;
+            let chances = Chances::new(store);
+            let mut lessons = lessons(store, &chances, &in_force, audience.project(), &hits)?;
             for lesson in &mut lessons {
                 lesson.caught =
                     firings.iter().filter(|firing| firing.lesson == lesson.id).count() as u32;
             }
-            let skills = self.skills(store, queue, &in_force, audience)?;
+            let skills = self.skills(store, &chances, queue, &in_force, audience)?;
             let undecided = queue.records().iter().filter(|own| {
                 own.status().is_undecided() && audience.sees(own.scope, own.project.as_deref())
             });
             let rules =
                 in_force.iter().map(|lesson| &lesson.record).filter(|record| !record.is_skill());
             Ok(Impact {
-                weeks: weeks::weeks(store, audience.project(), &lessons, undecided, &firings)?,
+                weeks: weeks::weeks(&chances, audience.project(), &lessons, undecided, &firings)?,
                 advice: advice::advice(&in_force, &lessons, &skills, &firings, self.settings.now()),
                 rule_tokens: rules.map(Record::prompt_tokens).sum(),
                 rule_budget: self.settings.config.queue.rule_tokens,

@@ -7,11 +7,13 @@ use hermes_core::Host;
 use hermes_core::artifact::lesson::{Kind, Quote, Speaker};
 use hermes_core::conversation::round::RoundKey;
 use hermes_core::offline::Sighting;
+use hermes_core::text::index::Index;
 use hermes_core::text::stance::Stance;
 use hermes_core::trigger::Trigger;
 use hermes_core::trigger::replay::Hit;
 use hermes_staging::{
-    Activity, Evidence, InForce, Installation, OsDisk, Record, Source, Stage, Store, same_project,
+    Activity, Chances, Evidence, InForce, Installation, OsDisk, Record, Source, Stage, Store,
+    same_project,
 };
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -231,7 +233,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn recurrence(self, store: &Store) -> Result<Option<Recurrence>, hermes_staging::Error> {
+    fn recurrence(self, chances: &Chances) -> Result<Option<Recurrence>, hermes_staging::Error> {
         if self.occurrences.is_empty() {
             return Ok(None);
         }
@@ -239,25 +241,25 @@ impl<'a> Tally<'a> {
         let mut quotes: Vec<Quote> = self.occurrences.values().cloned().collect();
         quotes.sort_by_key(|quote| quote.place.time);
         let period = |hosts: &[Host], after: bool, stage: Stage| {
-            let (project, command) = (self.project(after), self.record.command.as_deref());
-            let mut chances = Vec::new();
+            let (mut count, mut ends) = (0, Vec::new());
             for &host in BTreeSet::from_iter(hosts) {
-                let mut own =
-                    store.chances(Activity { hosts: &[host], project, command, stage })?;
-                own.retain(|(time, _)| {
-                    if after { *time > self.installed.since(host) } else { *time <= approved }
-                });
-                chances.append(&mut own);
+                let (project, command) =
+                    (self.project(after).map(str::to_owned), self.record.command.clone());
+                let all = chances.of(Activity { host, project, command, stage })?;
+                let line = if after { self.installed.since(host) } else { approved };
+                let (earlier, later) = all.split_at(all.partition_point(|time| *time <= line));
+                let own = if after { later } else { earlier };
+                count += own.len() as u32;
+                ends.extend(own.first().into_iter().chain(own.last()).copied());
             }
-            chances.sort_unstable();
             let occurrences =
                 quotes.iter().filter(|quote| (quote.place.time > Some(approved)) == after).count()
                     as u32;
             Ok::<_, hermes_staging::Error>(Period {
                 occurrences,
-                chances: chances.iter().map(|(_, count)| count).sum::<u32>().max(occurrences),
-                first: chances.first().and_then(|(time, _)| timestamp(*time)),
-                last: chances.last().and_then(|(time, _)| timestamp(*time)),
+                chances: count.max(occurrences),
+                first: ends.iter().min().and_then(|time| timestamp(*time)),
+                last: ends.iter().max().and_then(|time| timestamp(*time)),
             })
         };
         // What a model found shows only in rounds that a model has read.
@@ -299,6 +301,7 @@ impl<'a> Tally<'a> {
 
 pub(super) fn lessons(
     store: &Store,
+    chances: &Chances,
     in_force: &[InForce],
     only: Option<&str>,
     hits: &BTreeMap<String, Vec<Hit>>,
@@ -307,9 +310,26 @@ pub(super) fn lessons(
     for InForce { record, installation, .. } in in_force {
         tallies.push(Tally::new(record, installation, only, store.repeats(&record.id)?));
     }
+    let (mut by_words, mut by_sign) = (Index::default(), Index::default());
+    for (at, Tally { record, wordings, .. }) in tallies.iter().enumerate() {
+        wordings.iter().for_each(|wording| by_words.add(at, &wording.terms));
+        let errors = record
+            .evidence
+            .iter()
+            .filter(|quote| quote.speaker == Speaker::Tool)
+            .map(|quote| &quote.text);
+        record.signatures.iter().chain(errors).for_each(|sign| by_sign.add_key(at, sign));
+    }
     store.each_sighting(|sighting| {
+        let Some(complaint) = sighting.complaint().filter(|_| !in_force.is_empty()) else { return };
         let stance = sighting.words().map(Stance::of);
-        tallies.iter_mut().for_each(|tally| tally.consider(&sighting, stance.as_ref()));
+        let alike = stance.iter().flat_map(|said| by_words.alike(&said.terms, SAME_WORDING));
+        for at in alike
+            .chain(by_sign.with_key(&sighting.signature))
+            .chain(by_sign.with_key(&complaint.text))
+        {
+            tallies[at].consider(&sighting, stance.as_ref());
+        }
     })?;
     let impact = |mut tally: Tally| {
         hits.get(&tally.record.id).into_iter().for_each(|hits| tally.take_hits(hits));
@@ -322,7 +342,7 @@ pub(super) fn lessons(
             tokens: tally.record.prompt_tokens(),
             trigger: tally.record.trigger.clone(),
             caught: 0,
-            recurrence: tally.recurrence(store)?,
+            recurrence: tally.recurrence(chances)?,
         })
     };
     tallies.into_iter().map(impact).collect()

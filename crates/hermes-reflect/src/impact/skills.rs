@@ -1,13 +1,12 @@
 //! Which skills get loaded.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use hermes_core::artifact::skill::Skill;
 use hermes_core::disk::Disk;
 use hermes_core::text::{clean, estimate_tokens};
-use hermes_staging::{Activity, InForce, OsDisk, Queue, Stage, Store};
+use hermes_staging::{Activity, Chances, InForce, OsDisk, Queue, Stage, Store};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -44,6 +43,7 @@ impl Engine {
     pub(super) fn skills(
         &self,
         store: &Store,
+        chances: &Chances,
         queue: &Queue,
         in_force: &[InForce],
         audience: Audience,
@@ -69,7 +69,12 @@ impl Engine {
             })
         });
         let files = installed.chain(projects.into_iter().map(Some).chain([None]).flat_map(found));
-        let mut activity = BTreeMap::new();
+        let by_file = HashMap::<_, _>::from_iter(
+            ours.clone()
+                .rev()
+                .flat_map(|lesson| lesson.files.iter().map(move |path| (real_path(path), lesson))),
+        );
+        let all_loads = store.skill_loads()?;
         let mut skills: Vec<SkillUse> = Vec::new();
         for (path, hosts, project) in files {
             let scope = match &project {
@@ -88,24 +93,22 @@ impl Engine {
                 .into_owned();
             let skill = Skill::read(&text, &folder);
             let name = clean(&skill.name);
-            let lesson = ours
-                .clone()
-                .find(|lesson| lesson.files.iter().any(|own| real_path(own) == real_path(&path)));
+            let lesson = by_file.get(&real_path(&path));
             let since = lesson.map(|lesson| lesson.installation.time);
             // Some hosts go by the folder's name.
-            let (loads, last) = store.skill_loads(&skill.name)?.max(store.skill_loads(&folder)?);
+            let (loads, last) =
+                all_loads.get(&skill.name).max(all_loads.get(&folder)).copied().unwrap_or_default();
             // Only rounds in which an agent could have loaded it tell that it is unused.
-            let rounds = match activity.entry((hosts, project)) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(unknown) => {
-                    let (hosts, project) = unknown.key();
-                    let (project, stage) = (project.as_deref(), Stage::Observed);
-                    let rounds =
-                        store.chances(Activity { hosts, project, command: None, stage })?;
-                    unknown.insert(rounds)
-                }
-            };
-            let passed = rounds.iter().filter(|(time, _)| Some(*time) > since).count() as u32;
+            let mut passed = 0;
+            for host in hosts {
+                let times = chances.of(Activity {
+                    host,
+                    project: project.clone(),
+                    command: None,
+                    stage: Stage::Observed,
+                })?;
+                passed += (times.len() - times.partition_point(|time| Some(*time) <= since)) as u32;
+            }
             let unused = loads == 0 && passed >= MIN_ROUNDS_UNUSED;
             if let Some(copy) = skills.iter_mut().find(|known| known.name == name) {
                 copy.unused |= unused;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hermes_core::Host;
 use hermes_core::artifact::lesson::Speaker;
 use hermes_core::conversation::round::Millis;
-use hermes_staging::{Activity, Error, Evidence, Record, Stage, Store};
+use hermes_staging::{Activity, Chances, Error, Evidence, Record, Stage};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -42,7 +42,7 @@ fn repeats(evidence: &[Evidence]) -> Vec<Millis> {
 }
 
 pub(super) fn weeks<'a>(
-    store: &Store,
+    chances: &Chances,
     project: Option<&str>,
     lessons: &[LessonImpact],
     undecided: impl Iterator<Item = &'a Record>,
@@ -55,8 +55,10 @@ pub(super) fn weeks<'a>(
         times.into_iter().for_each(|time| *counter(weeks.entry(monday(time)).or_default()) += 1);
     };
     let turns = |stage| {
-        let all = store.chances(Activity { hosts: Host::ALL, project, command: None, stage })?;
-        Ok::<_, Error>(Vec::from_iter(all.into_iter().map(|(time, _)| time)))
+        let of = |&host| {
+            chances.of(Activity { host, project: project.map(str::to_owned), command: None, stage })
+        };
+        Host::ALL.iter().map(of).collect::<Result<Vec<_>, Error>>().map(|all| all.concat())
     };
     count(turns(Stage::Observed)?, |week| &mut week.turns);
     count(turns(Stage::Scanned)?, |week| &mut week.turns_read_by_model);

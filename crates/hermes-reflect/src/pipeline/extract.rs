@@ -224,8 +224,9 @@ impl Analysis<'_> {
     fn groups_to_extract(&self) -> Result<Vec<Group>, Error> {
         let waiting = self.waiting()?;
         let members = group(&Vec::from_iter(waiting.iter().map(|(_, nomination)| nomination)));
+        let mut waiting = Vec::from_iter(waiting.into_iter().map(Some));
         let of = |members: Vec<usize>| {
-            Group::from_iter(members.into_iter().map(|at| waiting[at].clone()))
+            Group::from_iter(members.into_iter().filter_map(|at| waiting[at].take()))
         };
         let mut groups = Vec::from_iter(members.into_iter().map(of));
         groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
@@ -272,7 +273,7 @@ impl Analysis<'_> {
         }
         self.dispatch(provider, jobs, self.left()).await?;
         self.count_failures()?;
-        self.report.unextracted = self.groups_to_extract()?.iter().map(Vec::len).sum();
+        self.report.unextracted = self.waiting()?.len();
         Ok(())
     }
 }

@@ -131,8 +131,16 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
         analysis.rehearse(&mut backlog)?;
         return Ok(analysis.report);
     }
-    let pending_before = pending(&engine.queue(&store)?);
-    analysis.withdraw_what_was_undone()?;
+    let mut queue = engine.queue(&store)?;
+    let pending_before = pending(&queue);
+    analysis.withdraw_what_was_undone(&mut queue)?;
+    let forgotten = store.prune(settings.now().as_millisecond() / crate::schedule::DAY)?;
+    analysis.report.warnings.extend((forgotten > 0).then(|| {
+        format!(
+            "forgot the oldest {forgotten} of the turns that wait for a model, since too many do"
+        )
+    }));
+    drop(queue);
     match &provider {
         _ if analysis.report.interrupted => analysis.report.rounds.deferred += backlog.rounds.len(),
         Some(provider) => analysis.with_model(&**provider, &mut backlog)?,
@@ -221,8 +229,8 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    fn withdraw_what_was_undone(&mut self) -> Result<(), hermes_staging::Error> {
-        let (store, mut queue) = (self.store, self.engine.queue(self.store)?);
+    fn withdraw_what_was_undone(&mut self, queue: &mut Queue) -> Result<(), hermes_staging::Error> {
+        let store = self.store;
         for (title, reason) in store.atomically(|| queue.withdraw(store.take_retractions()?))? {
             self.drop_finding(&title, &Loss::Queue(reason));
         }
@@ -230,6 +238,9 @@ impl<'a> Analysis<'a> {
     }
 
     fn offline(&mut self) -> Result<(), Error> {
+        if !self.store.has_fresh_sightings()? {
+            return Ok(());
+        }
         let (store, mut queue) = (self.store, self.engine.queue(self.store)?);
         Ok(store.atomically(|| {
             let groups = store.take_sightings(SIGHTINGS_PER_FINDING)?;

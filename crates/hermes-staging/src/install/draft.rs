@@ -8,8 +8,7 @@ use std::rc::Rc;
 
 use hermes_core::artifact::outline::Outline;
 use hermes_core::disk::Disk;
-use hermes_core::hosts::HostFolders;
-
+use hermes_core::hosts::{Host, HostFolders};
 use hermes_core::trigger::file as triggers;
 
 use super::change::{FileChange, Intent, Patch};
@@ -20,13 +19,20 @@ pub(crate) struct File {
     pub bytes: Vec<u8>,
     outline: OnceCell<Outline>,
     triggers: OnceCell<Triggers>,
+    /// The wording for which each agent would refuse it.
+    pub refusals: RefCell<HashMap<Host, Option<String>>>,
 }
 
 pub(crate) type Triggers = Result<BTreeMap<String, Result<triggers::Entry, String>>, String>;
 
 impl File {
     fn new(bytes: Vec<u8>) -> Rc<Self> {
-        Rc::new(Self { bytes, outline: OnceCell::new(), triggers: OnceCell::new() })
+        Rc::new(Self {
+            bytes,
+            outline: OnceCell::new(),
+            triggers: OnceCell::new(),
+            refusals: RefCell::default(),
+        })
     }
 
     pub fn triggers(&self) -> &Triggers {

@@ -53,7 +53,8 @@ impl Reader {
 
     /// Why it would load nothing of a file.
     pub fn refuses(self, file: &File) -> Option<String> {
-        let wording = (self.instructions().refuses)(&decode(&file.bytes).0)?;
+        let look = || (self.instructions().refuses)(&decode(&file.bytes).0);
+        let wording = file.refusals.borrow_mut().entry(self.host).or_insert_with(look).clone()?;
         Some(format!("refuses all of it for the words \"{wording}\""))
     }
 }

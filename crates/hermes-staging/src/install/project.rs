@@ -31,7 +31,7 @@ pub fn main_checkout(checkout: &Path, disk: &dyn Disk) -> PathBuf {
 
 /// Folders of one name are one project, unless both are on this machine and share no remote.
 pub fn same_project(a: &str, b: &str, disk: &dyn Disk) -> bool {
-    let name = |root: &str| root.rsplit(['/', '\\']).next().map(str::to_owned);
+    let name = |root| str::rsplit(root, ['/', '\\']).next();
     let both_here = || disk.is_dir(Path::new(a)) && disk.is_dir(Path::new(b));
     let share_a_remote = || remotes(a, disk).iter().any(|url| remotes(b, disk).contains(url));
     a == b || (name(a) == name(b) && (!both_here() || share_a_remote()))

@@ -1,5 +1,6 @@
 //! Enters a finding in the queue, if it is news.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -92,7 +93,7 @@ impl Transaction<'_> {
             return Admission::Dropped(DropReason::Unsafe(hazard));
         }
         let mut record = self.new_record(&finding, batch);
-        if let Some(old) = self.found_by_a_model(&record) {
+        if let Some(old) = self.found_by_a_model(&record, catalog) {
             let is_cited =
                 |quote: &Quote| old.evidence.iter().any(|own| own.place.round == quote.place.round);
             if record.evidence.iter().all(is_cited) {
@@ -106,7 +107,7 @@ impl Transaction<'_> {
         {
             *how = Relation::Conflicts;
         }
-        let known = catalog.all(self, &Vec::from_iter(record.projects()));
+        let known = catalog.related(self, &record);
         let Comparison { same, contradicted } =
             compare(&record, claim.as_ref(), &known, &self.files);
 
@@ -143,7 +144,7 @@ impl Transaction<'_> {
             }
             None => {}
         }
-        catalog.proposals.push(Arc::new(Existing::of(&record)));
+        catalog.add(&record);
         let id = record.id.clone();
         self.insert(record);
         Admission::New(id)
@@ -151,7 +152,7 @@ impl Transaction<'_> {
 
     /// A model's proposal that rests on the same words as an offline finding. A round can hold
     /// several lessons, so sharing the round is not enough.
-    fn found_by_a_model(&self, record: &Record) -> Option<&Record> {
+    fn found_by_a_model(&self, record: &Record, catalog: &Catalog) -> Option<&Record> {
         let rests_on_it = |old: &&Record| {
             let in_its_rounds = record.evidence.iter().filter(|quote| {
                 old.evidence.iter().any(|own| own.place.round == quote.place.round)
@@ -160,7 +161,9 @@ impl Transaction<'_> {
                 in_its_rounds.partition(|quote| is_among(quote, &old.evidence));
             !shared.is_empty() && shared.len() >= others.len()
         };
-        let by_model = self.records().map(|(_, old)| old).filter(|old| old.source == Source::Model);
+        let quoting =
+            record.evidence.iter().flat_map(|quote| catalog.quoting.with_key(&quote.place.round.0));
+        let by_model = BTreeSet::from_iter(quoting).into_iter().map(|at| self.get(at));
         by_model.filter(|_| record.source == Source::Offline).find(rests_on_it)
     }
 

@@ -1,12 +1,13 @@
 //! What exists already: our proposals, and the skills and rules on disk, ours or not.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hermes_core::artifact::outline::Outline;
 use hermes_core::artifact::skill::{Skill, is_upstream};
 use hermes_core::disk::Disk;
+use hermes_core::text::index::Index;
 use hermes_core::text::one_line;
 use hermes_core::text::stance::{REWORDED, Stance};
 use hermes_core::text::terms::Terms;
@@ -132,9 +133,8 @@ impl Existing {
     /// Whether it says what a lesson says.
     pub(crate) fn says(&self, body: &str, stance: &Stance) -> bool {
         // Two routines differ in their commands, however alike the prose around them.
-        let fenced = body.split("```").skip(1).step_by(2).flat_map(|block| block.lines().skip(1));
-        let commands: Vec<String> = fenced.map(one_line).filter(|line| !line.is_empty()).collect();
-        let text = one_line(&self.text);
+        let commands = commands_in(body);
+        let text = if commands.is_empty() { String::new() } else { one_line(&self.text) };
         let present = commands.iter().filter(|command| text.contains(command.as_str())).count();
         let likeness = stance.terms.likeness(&self.stance.terms);
         if present * 2 <= commands.len() && !commands.is_empty() {
@@ -151,6 +151,12 @@ impl Existing {
     }
 }
 
+/// The lines of a text's code blocks.
+fn commands_in(text: &str) -> Vec<String> {
+    let fenced = text.split("```").skip(1).step_by(2).flat_map(|block| block.lines().skip(1));
+    fenced.map(one_line).filter(|line| !line.is_empty()).collect()
+}
+
 /// Something that a model is about to write a lesson on.
 #[derive(Debug, Clone)]
 pub struct Topic {
@@ -162,11 +168,58 @@ pub struct Topic {
     pub projects: Vec<String>,
 }
 
+/// Items, filed by their terms, their signatures and their names.
+#[derive(Default)]
+struct Shelf {
+    /// `None` for one that has been taken out.
+    items: Vec<Option<Arc<Existing>>>,
+    index: Index,
+}
+
+/// No term has this form, so an id, a signature or a name is never taken for one.
+fn key(name: &str) -> String {
+    format!("={name}")
+}
+
+impl Shelf {
+    fn add(&mut self, item: Existing) {
+        let at = self.items.len();
+        item.parts
+            .iter()
+            .chain(&item.lines)
+            .chain([&item.stance])
+            .for_each(|part| self.index.add(at, &part.terms));
+        let folder = item.origin.path().and_then(|path| path.parent()?.file_name()?.to_str());
+        let names =
+            item.signatures.iter().map(String::as_str).chain(item.origin.id()).chain(folder);
+        names.for_each(|name| self.index.add_key(at, &key(name)));
+        self.items.push(Some(Arc::new(item)));
+    }
+
+    fn of(items: impl IntoIterator<Item = Existing>) -> Self {
+        let mut shelf = Self::default();
+        items.into_iter().for_each(|item| shelf.add(item));
+        shelf
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
+        self.index
+            .with_key(&key(id))
+            .find(|at| self.items[*at].as_ref().is_some_and(|item| item.origin.id() == Some(id)))
+    }
+
+    fn get(&self, id: &str) -> Option<&Arc<Existing>> {
+        self.items[self.position(id)?].as_ref()
+    }
+}
+
 /// The items to compare findings with. A project's files are read when it first needs them.
 pub(crate) struct Catalog {
-    pub(super) proposals: Vec<Arc<Existing>>,
+    proposals: Shelf,
     /// By project; `None` is the person's own.
-    in_files: HashMap<Option<String>, Vec<Arc<Existing>>>,
+    in_files: HashMap<Option<String>, Shelf>,
+    /// The positions of a model's proposals, by the rounds that they quote.
+    pub(super) quoting: Index,
 }
 
 impl Catalog {
@@ -184,29 +237,60 @@ impl Catalog {
             in_force: Some(lesson.clone()),
             ..Existing::of(&lesson.record)
         });
-        Self {
-            proposals: installed.chain(others).map(Arc::new).collect(),
-            in_files: HashMap::new(),
+        let mut quoting = Index::default();
+        for (at, record) in
+            now.records().filter(|(_, record)| record.source == super::record::Source::Model)
+        {
+            record.evidence.iter().for_each(|quote| quoting.add_key(at, &quote.place.round.0));
         }
+        Self { proposals: Shelf::of(installed.chain(others)), in_files: HashMap::new(), quoting }
     }
 
     pub(super) fn proposal(&self, id: &str) -> Option<Arc<Existing>> {
-        self.proposals.iter().find(|item| item.origin.id() == Some(id)).cloned()
+        self.proposals.get(id).cloned()
+    }
+
+    pub(super) fn add(&mut self, record: &Record) {
+        self.proposals.add(Existing::of(record));
     }
 
     pub(super) fn forget(&mut self, id: &str) {
-        self.proposals.retain(|item| item.origin.id() != Some(id));
+        if let Some(at) = self.proposals.position(id) {
+            self.proposals.items[at] = None;
+        }
     }
 
-    pub(super) fn all(&mut self, now: &Transaction, projects: &[&str]) -> Vec<Arc<Existing>> {
-        let mut all = self.proposals.clone();
+    /// What `look` finds among the proposals and in the files of these projects, in their order.
+    fn find(
+        &mut self,
+        now: &Transaction,
+        projects: &[&str],
+        look: impl Fn(&Index) -> Vec<usize>,
+    ) -> Vec<Arc<Existing>> {
+        let on = |shelf: &Shelf| {
+            let found = BTreeSet::from_iter(look(&shelf.index));
+            Vec::from_iter(found.into_iter().filter_map(|at| shelf.items[at].clone()))
+        };
+        let mut all = on(&self.proposals);
         for project in projects.iter().copied().map(Some).chain([None]) {
-            let items = self.in_files.entry(project.map(str::to_owned));
-            all.extend(
-                items.or_insert_with(|| read_files(now, project, &self.proposals)).iter().cloned(),
-            );
+            let shelf = self.in_files.entry(project.map(str::to_owned));
+            all.extend(on(shelf.or_insert_with(|| read_files(now, project, &self.proposals))));
         }
         all
+    }
+
+    /// The items among which are all that a record repeats, contradicts or shares a name with.
+    pub(super) fn related(&mut self, now: &Transaction, record: &Record) -> Vec<Arc<Existing>> {
+        let lesson = record.lesson();
+        let (stance, commands) = (Stance::of(&lesson), Terms::of(&commands_in(&lesson).join(" ")));
+        self.find(now, &Vec::from_iter(record.projects()), |index| {
+            let named = record
+                .signatures
+                .iter()
+                .chain([&record.name])
+                .flat_map(|name| index.with_key(&key(name)));
+            named.chain(stance.candidates(index)).chain(index.sharing(&commands, 0.5)).collect()
+        })
     }
 
     /// The items that are closest to a topic, closest first.
@@ -227,7 +311,14 @@ impl Catalog {
             let is_named = topic.repeats.is_some() && item.origin.id() == topic.repeats.as_deref();
             wanted.iter().map(to).fold(if is_named { f32::MAX } else { 0.0 }, f32::max)
         };
-        let mut items = self.all(now, &projects);
+        let mut items = self.find(now, &projects, |index| {
+            let named = topic.repeats.iter().flat_map(|id| index.with_key(&key(id)));
+            wanted
+                .iter()
+                .flat_map(|terms| index.alike(terms, MIN_CLOSENESS / 2.0))
+                .chain(named)
+                .collect()
+        });
         items.retain(|item| item.in_force.is_none() || item.applies_to(&projects, &now.files));
         let mut scored = Vec::from_iter(items.into_iter().map(|item| (closeness(&item), item)));
         scored.retain(|(closeness, _)| *closeness >= MIN_CLOSENESS);
@@ -239,24 +330,15 @@ impl Catalog {
 }
 
 /// The rules and skills in a project's files. A rule that is among `proposals` is left out.
-fn read_files(
-    now: &Transaction,
-    project: Option<&str>,
-    proposals: &[Arc<Existing>],
-) -> Vec<Arc<Existing>> {
+fn read_files(now: &Transaction, project: Option<&str>, proposals: &Shelf) -> Shelf {
     let root = project.map(Path::new);
     if root.is_some_and(|root| !root.is_absolute()) {
-        return Vec::new();
+        return Shelf::default();
     }
     let (mut items, copies, project) = (Vec::new(), now.copies(root), project.map(str::to_owned));
-    let in_force: HashSet<&str> = proposals
-        .iter()
-        .filter(|item| item.in_force.is_some())
-        .filter_map(|item| item.origin.id())
-        .collect();
     let is_ours = |copy: &&super::installed::Copy| {
         copy.form == Form::Rule
-            && in_force.contains(&*copy.id)
+            && proposals.get(&copy.id).is_some_and(|item| item.in_force.is_some())
             && now.by_id(&copy.id).is_some_and(|own| now.is_installed_at(own, root))
     };
     let ours: HashSet<&str> = copies.iter().filter(is_ours).map(|copy| &*copy.text).collect();
@@ -278,8 +360,7 @@ fn read_files(
         let skill = Skill::read(&file, &folder);
         let text = format!("{}: {}\n\n{}", skill.name, skill.description, skill.body);
         let own = copies.iter().find(|copy| copy.path == path && copy.form == Form::Skill);
-        let lesson =
-            own.and_then(|copy| proposals.iter().find(|item| item.origin.id() == Some(&copy.id)));
+        let lesson = own.and_then(|copy| proposals.get(&copy.id));
         let item = Existing::new(
             Origin::Skill { editable: !is_upstream(&file), path },
             text,
@@ -288,5 +369,5 @@ fn read_files(
         items
             .push(Existing { in_force: lesson.and_then(|lesson| lesson.in_force.clone()), ..item });
     }
-    items.into_iter().map(Arc::new).collect()
+    Shelf::of(items)
 }

@@ -213,9 +213,14 @@ impl Transaction<'_> {
 
     fn lessons_in_skill(&self, path: &Path, site: Site) -> Vec<Copy> {
         let (text, id) = without_id(&self.files.lossy_text(path).unwrap_or_default());
-        let folder = |file: &Path| file.parent().and_then(Path::file_name).map(ToOwned::to_owned);
+        let end =
+            Path::new(path.parent().and_then(Path::file_name).unwrap_or_default()).join("SKILL.md");
+        let is_namesake = |file: &PathBuf| {
+            file.as_os_str().as_encoded_bytes().ends_with(end.as_os_str().as_encoded_bytes())
+                && file.ends_with(&end)
+        };
         let approved = self.records().map(|(_, record)| record).filter(|record| {
-            matches!(&record.standing, Standing::Approved(own) if record.is_skill() && own.files.iter().any(|file| folder(file) == folder(path)))
+            matches!(&record.standing, Standing::Approved(own) if record.is_skill() && own.files.iter().any(is_namesake))
                 && self.is_installed_at(record, site)
         });
         let (edits, skills): (Vec<&Record>, Vec<_>) = approved.partition(|record| record.is_edit());

@@ -72,8 +72,7 @@ impl Transaction<'_> {
         let Some(name) = texts.iter().map(|text| slug(text)).find(|slug| slug.len() > 2) else {
             return record.name.clone();
         };
-        let is_taken =
-            self.records().any(|(_, other)| other.name == name && other.batch == record.batch);
+        let is_taken = self.has_folder(&record.batch, &name);
         if is_taken { format!("{name}-{}", &record.id[..4]) } else { name }
     }
 

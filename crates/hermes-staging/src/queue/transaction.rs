@@ -1,7 +1,7 @@
 //! The state with an event's changes laid over it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use hermes_core::artifact::lesson::Quote;
 
@@ -21,6 +21,8 @@ pub(crate) struct Transaction<'a> {
     pub files: Draft<'a>,
     pub(super) changed: BTreeMap<usize, Record>,
     new_positions: HashMap<String, usize>,
+    /// The batch and the name of each new proposal.
+    new_folders: HashSet<(String, String)>,
     /// The proposals that have changed since the last entry, as they were, in the order of change.
     unlogged: Vec<(usize, Record)>,
     entries: Vec<Entry>,
@@ -36,6 +38,7 @@ impl<'a> Transaction<'a> {
             files: state.files.clone(),
             changed: BTreeMap::new(),
             new_positions: HashMap::new(),
+            new_folders: HashSet::new(),
             unlogged: Vec::new(),
             entries: Vec::new(),
             repeats: Vec::new(),
@@ -80,11 +83,18 @@ impl<'a> Transaction<'a> {
         }
     }
 
+    /// Whether a proposal of this batch has this name.
+    pub(super) fn has_folder(&self, batch: &str, name: &str) -> bool {
+        self.new_folders.contains(&(batch.to_owned(), name.to_owned()))
+            || self.state.records.iter().any(|old| old.name == name && old.batch == batch)
+    }
+
     /// Adds a proposal. Undo does not remove it.
     pub(super) fn insert(&mut self, mut record: Record) -> usize {
         let at = self.state.records.len() + self.new_positions.len();
         record.sequence = at.checked_sub(1).map_or(0, |last| self.get(last).sequence + 1);
         self.new_positions.insert(record.id.clone(), at);
+        self.new_folders.insert((record.batch.clone(), record.name.clone()));
         self.changed.insert(at, record);
         at
     }

@@ -72,7 +72,7 @@ impl Store {
         self.home.join("staging")
     }
 
-    fn copy_path(&self, id: &str) -> PathBuf {
+    pub(super) fn copy_path(&self, id: &str) -> PathBuf {
         self.home.join("proposals").join(format!("{id}.json"))
     }
 
@@ -92,24 +92,28 @@ impl Store {
 
     /// The proposals, the pending ones with the text of their files.
     pub(crate) fn state<'a>(&self, context: Context<'a>) -> Result<State<'a>, Error> {
-        let rows: Vec<(u8, String)> =
-            self.rows("SELECT unwritten, data FROM proposals ORDER BY sequence, rowid", [])?;
         let (mut records, mut unreadable) = (Vec::new(), Vec::new());
-        for (unwritten, json) in rows {
-            let mut record: Record = serde_json::from_str(&json)?;
-            let path = record.text_path(&self.staging());
-            if record.standing == Standing::Pending
-                && unwritten != Unwritten::Text as u8
-                && path.exists()
-            {
-                match OsDisk.text(&path) {
-                    Ok(text) if text == record.text => {}
-                    Ok(text) => record.take_edit(text),
-                    Err(error) => unreadable.push((record.id.clone(), error.to_string())),
+        self.each_row(
+            "SELECT unwritten, data FROM proposals",
+            [],
+            |(unwritten, json): (u8, String)| {
+                let mut record: Record = serde_json::from_str(&json)?;
+                let path = record.text_path(&self.staging());
+                if record.standing == Standing::Pending
+                    && unwritten != Unwritten::Text as u8
+                    && path.exists()
+                {
+                    match OsDisk.text(&path) {
+                        Ok(text) if text == record.text => {}
+                        Ok(text) => record.take_edit(text),
+                        Err(error) => unreadable.push((record.id.clone(), error.to_string())),
+                    }
                 }
-            }
-            records.push(record);
-        }
+                records.push(record);
+                Ok(())
+            },
+        )?;
+        records.sort_by_key(|record| record.sequence);
         let mut state = State::new(context, self.staging(), records);
         state.unreadable.extend(unreadable);
         Ok(state)

@@ -15,7 +15,7 @@ use crate::{Error, Store};
 const MAX_FAILURES: u32 = 3;
 
 /// An analysis that is done with a round. Extraction's mark is that the nomination is gone.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     /// Its commands, skill loads and sightings are recorded.
@@ -147,6 +147,11 @@ impl Store {
         Ok(())
     }
 
+    /// Whether any sighting has yet to be weighed.
+    pub fn has_fresh_sightings(&self) -> Result<bool, Error> {
+        Ok(self.value::<u8>("SELECT 1 FROM sightings WHERE fresh", [])?.is_some())
+    }
+
     /// The latest sightings of each signature that has a fresh one and may make a finding.
     /// They are no longer fresh afterwards.
     pub fn take_sightings(&self, per_signature: usize) -> Result<Vec<Vec<Sighting>>, Error> {
@@ -190,11 +195,10 @@ impl Store {
 
     /// Marks a nomination as extracted, by forgetting it.
     pub fn close_nomination(&self, id: i64) -> Result<(), Error> {
-        self.execute("DELETE FROM nominations WHERE id = ?", [id])?;
-        self.execute(
-            "DELETE FROM turns WHERE session NOT IN (SELECT session FROM nominations)",
-            [],
-        )?;
+        let session: Option<String> =
+            self.value("DELETE FROM nominations WHERE id = ? RETURNING session", [id])?;
+        let sql = "DELETE FROM turns WHERE session = ?1 AND NOT EXISTS (SELECT 1 FROM nominations WHERE session = ?1)";
+        self.execute(sql, [session])?;
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! Opens `state.db`, and refuses to touch one that it cannot vouch for.
 
+mod bounds;
+pub(crate) mod chances;
 mod copies;
 mod format_2;
 mod journal;
@@ -9,10 +11,11 @@ pub(crate) mod retractions;
 pub(crate) mod runs;
 pub(crate) mod usage;
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Statement};
 use serde::de::DeserializeOwned;
 
 use self::migrations::{FORMAT, MIGRATIONS, format_of, migrate, migrate_keeping_a_copy};
@@ -22,11 +25,38 @@ use crate::files::{self, Lock};
 /// How long to wait for another process's transaction.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
+const ALWAYS_CHECKED_BYTES: u64 = 256 << 10;
+
 /// The state database of one home.
 #[derive(Debug)]
 pub struct Store {
     pub(crate) db: Connection,
     pub(crate) home: PathBuf,
+    /// Whether it is open for writing, and no query has met damage.
+    vouches: Cell<bool>,
+}
+
+/// Checking a whole database takes as long as it is large. That is skipped while the file is as we
+/// left it, which a note beside it tells.
+fn note_and_stamp(path: &Path) -> Option<(PathBuf, String)> {
+    let file = path.metadata().ok().filter(|file| file.len() > ALWAYS_CHECKED_BYTES)?;
+    Some((
+        path.with_file_name("state.db.checked"),
+        format!("{} {:?}", file.len(), file.modified().ok()?),
+    ))
+}
+
+fn is_noted((note, stamp): &(PathBuf, String)) -> bool {
+    std::fs::read(note).is_ok_and(|noted| noted == stamp.as_bytes())
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        let changed = note_and_stamp(&self.home.join("state.db"))
+            .filter(|own| self.vouches.get() && !is_noted(own));
+        // Without the note, the next command only checks once more.
+        let _ = changed.map(|(note, stamp)| std::fs::write(note, stamp));
+    }
 }
 
 impl Store {
@@ -41,7 +71,7 @@ impl Store {
         match connect(&path) {
             Ok(db) => {
                 migrate_keeping_a_copy(&db, &path, MIGRATIONS)?;
-                Ok(Self { db, home: home.to_owned() })
+                Ok(Self { db, home: home.to_owned(), vouches: true.into() })
             }
             Err(Error::Damaged { path, cause, .. }) => {
                 let kept = files::set_aside(&path)?;
@@ -69,7 +99,7 @@ impl Store {
             }
         };
         db.pragma_update(None, "query_only", true)?;
-        Ok(Self { db, home: home.to_owned() })
+        Ok(Self { db, home: home.to_owned(), vouches: false.into() })
     }
 
     /// Fails unless a run could open and change the home's database. Nothing is changed.
@@ -107,8 +137,26 @@ impl Store {
         Ok(result)
     }
 
+    /// Runs a statement. After damage, the next command checks the whole file.
+    fn run<T>(
+        &self,
+        sql: &str,
+        work: impl FnOnce(&mut Statement) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        let outcome = self.db.prepare_cached(sql).and_then(|mut statement| work(&mut statement));
+        if outcome
+            .as_ref()
+            .is_err_and(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt))
+        {
+            self.vouches.set(false);
+            let _ = note_and_stamp(&self.home.join("state.db"))
+                .map(|(note, _)| std::fs::remove_file(note));
+        }
+        Ok(outcome?)
+    }
+
     pub(crate) fn execute(&self, sql: &str, parameters: impl Params) -> Result<usize, Error> {
-        Ok(self.db.prepare_cached(sql)?.execute(parameters)?)
+        self.run(sql, |statement| statement.execute(parameters))
     }
 
     pub(crate) fn value<T: rusqlite::types::FromSql>(
@@ -116,18 +164,34 @@ impl Store {
         sql: &str,
         parameters: impl Params,
     ) -> Result<Option<T>, Error> {
-        Ok(self.db.prepare_cached(sql)?.query_row(parameters, |row| row.get(0)).optional()?)
+        self.run(sql, |statement| statement.query_row(parameters, |row| row.get(0)).optional())
+    }
+
+    /// Shows a query's rows to `visit`, without holding them all.
+    pub(crate) fn each_row<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        mut visit: impl FnMut(T) -> Result<(), Error>,
+    ) -> Result<(), Error>
+    where
+        T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
+    {
+        self.run(sql, |statement| {
+            for row in statement.query_map(parameters, |row| row.try_into())? {
+                if let Err(error) = visit(row?) {
+                    return Ok(Err(error));
+                }
+            }
+            Ok(Ok(()))
+        })?
     }
 
     pub(crate) fn rows<T>(&self, sql: &str, parameters: impl Params) -> Result<Vec<T>, Error>
     where
         T: for<'a> TryFrom<&'a rusqlite::Row<'a>, Error = rusqlite::Error>,
     {
-        Ok(self
-            .db
-            .prepare_cached(sql)?
-            .query_map(parameters, |row| row.try_into())?
-            .collect::<Result<_, _>>()?)
+        self.run(sql, |statement| statement.query_map(parameters, |row| row.try_into())?.collect())
     }
 
     /// The JSON values of a query's only column.
@@ -137,7 +201,7 @@ impl Store {
         parameters: impl Params,
     ) -> Result<Vec<T>, Error> {
         let rows: Vec<(String,)> = self.rows(sql, parameters)?;
-        rows.iter().map(|(json,)| Ok(serde_json::from_str(json)?)).collect()
+        rows.into_iter().map(|(json,)| Ok(serde_json::from_str(&json)?)).collect()
     }
 }
 
@@ -169,6 +233,9 @@ fn connect(path: &Path) -> Result<Connection, Error> {
         1..=FORMAT => {}
         0 => return Err(damaged("it is empty, or not a hermes-reflect database".to_owned())),
         found => return Err(Error::Newer { path: path.to_owned(), found, supported: FORMAT }),
+    }
+    if note_and_stamp(path).as_ref().is_some_and(is_noted) {
+        return Ok(db);
     }
     match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0)).map_err(judge)? {
         verdict if verdict == "ok" => Ok(db),

@@ -370,7 +370,10 @@ fn is_notice(text: &str) -> bool {
     text == "Tool loaded."
         || is_report
         || NOTICES.iter().any(|notice| text.starts_with(notice))
-        || (!is_opener(text) && !text.contains(OWN_MARKER) && is_all_markup())
+        || (text.starts_with(['<', '[', '-', '='])
+            && !is_opener(text)
+            && !text.contains(OWN_MARKER)
+            && is_all_markup())
 }
 
 fn is_typed(text: &str) -> bool {
