@@ -1,4 +1,4 @@
-# Builds binaries, wheels and addons for a version tag, and attaches them to a draft release.
+# Builds binaries, wheels, addons and plugins for a version tag, and attaches them to a draft release.
 # It publishes to no registry.
 name: release
 
@@ -53,7 +53,7 @@ jobs:
       - name: Build the command and run it on the example
         run: |
           cargo build --release --locked --package hermes-cli
-          HERMES_REFLECT_HOME=smoke "target/release/$BINARY" reflect examples/history | grep "Staged 6 proposals"
+          HERMES_REFLECT_HOME=smoke "target/release/$BINARY" reflect examples/history | grep "Staged 5 proposals"
           cp "target/release/$BINARY" .
           tar -czf "dist/hermes-reflect-$PLATFORM.tar.gz" "$BINARY" LICENSE
 
@@ -83,6 +83,8 @@ jobs:
         run: |
           HERMES_REFLECT_ADDON=$GITHUB_WORKSPACE/addons/linux-x64.node npm ci
           node scripts/pack-release.mjs ../../addons ../../dist
+      - name: Pack the plugin for Claude Code and Codex, as a marketplace
+        run: git archive --prefix hermes-reflect-plugin/ --output dist/hermes-reflect-plugin.tar.gz HEAD .claude-plugin plugins/hermes-reflect LICENSE
       - name: Pack the sdist
         run: |
           scripts/regenerate-skills.sh

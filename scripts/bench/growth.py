@@ -1,4 +1,4 @@
-"""What ten times the size costs, on made-up histories, and what the hook costs. It needs no data."""
+"""What ten times the size costs, on made-up histories, and what the hook costs."""
 
 import argparse
 import itertools
@@ -79,7 +79,7 @@ class Home:
         return json.loads(self.start([self.binary, "--json", *arguments]).stdout)
 
     def cost(self, *arguments: str, before: Callable[[], object] = lambda: None) -> Cost:
-        """The median CPU time, and the peak memory, which GNU time keeps apart from this script's."""
+        """The median CPU time and the peak memory, which GNU time keeps apart from ours."""
         costs = []
         for _ in range(REPEATS):
             before()
@@ -199,7 +199,9 @@ def sessions(home: Home, count: int) -> Cost:
         before=lambda: home.session(words(12), words(12)).rename(latest),
     )
     print(
-        f"  beside {count} sessions: an idle batch {idle.seconds:.3f} s and {idle.megabytes:.0f} MB, one new session {one.seconds:.3f} s, {one.seconds / idle.seconds:.2f} of that"
+        f"  beside {count} sessions: idle batch {idle.seconds:.3f} s, {idle.megabytes:.0f} MB; "
+        f"one new session {one.seconds:.3f} s, "
+        f"{one.seconds / idle.seconds:.2f} of that"
     )
     return cost
 
@@ -258,7 +260,9 @@ def main() -> None:
                     work(home(f"{work.__name__}{count}"), count) for count in (size // 10, size)
                 )
                 print(
-                    f"{work.__doc__}, {size // 10} to {size}: {small.seconds:.3f} s to {large.seconds:.3f} s, {large.seconds / small.seconds:.1f} times; {large.megabytes:.0f} MB",
+                    f"{work.__doc__}, {size // 10} to {size}: "
+                    f"{small.seconds:.3f} s to {large.seconds:.3f} s, "
+                    f"{large.seconds / small.seconds:.1f} times; {large.megabytes:.0f} MB",
                     flush=True,
                 )
         if "hook" in (arguments.only or ["hook"]):

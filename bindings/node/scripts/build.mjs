@@ -1,9 +1,10 @@
 // Builds the package for this machine: dist/ from the TypeScript, native/ from the Rust.
 //
+// npm cannot install a subfolder of a repository, so the root has the same manifest. `--at-root` fills that.
 // HERMES_REFLECT_ADDON names a library that cargo has already built, to use instead of a release build.
 
 import { execFileSync, execSync } from "node:child_process";
-import { chmodSync, copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const given = process.env.HERMES_REFLECT_ADDON;
@@ -48,3 +49,7 @@ chmodSync("dist/cli.js", 0o755);
 mkdirSync("native");
 copyFileSync(library, `native/${process.platform}-${process.arch}.node`);
 copyFileSync("../../LICENSE", "LICENSE");
+for (const folder of process.argv.includes("--at-root") ? ["dist", "native"] : []) {
+  rmSync(`../../${folder}`, { recursive: true, force: true });
+  cpSync(folder, `../../${folder}`, { recursive: true });
+}

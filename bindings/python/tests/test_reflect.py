@@ -85,7 +85,7 @@ def test_the_model_can_reflect_and_read_but_not_install(host: Host, model: Scrip
     )
     with host.terminal("-c") as terminal:
         terminal.type("/reflect")
-        terminal.wait_for("from 1 new round in 1 session")
+        terminal.wait_for("from 1 new turn in 1 session")
         terminal.type("Install what you found.")
         terminal.wait_for("1 proposal for you to review")
     shown, refused = tool_results(model.chats[-1])[-2:]

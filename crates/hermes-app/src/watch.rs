@@ -60,6 +60,7 @@ pub(crate) fn start(surroundings: &Surroundings, settings: &Settings) -> Result<
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     #[cfg(windows)]
     {
+        keep_standard_handles_to_ourselves();
         const NEW_PROCESS_GROUP: u32 = 0x200;
         const NO_WINDOW: u32 = 0x0800_0000;
         std::os::windows::process::CommandExt::creation_flags(
@@ -71,6 +72,22 @@ pub(crate) fn start(surroundings: &Surroundings, settings: &Settings) -> Result<
     // Inside a host that lives on, it would otherwise stay behind as a zombie.
     std::thread::Builder::new().spawn(move || child.wait())?;
     Ok(())
+}
+
+/// On Windows a child inherits our pipes even when it is given others, and the agent would wait for
+/// it to close them.
+#[cfg(windows)]
+#[allow(unsafe_code, reason = "the standard library has no call for it")]
+fn keep_standard_handles_to_ourselves() {
+    use std::io::{stderr, stdin, stdout};
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+
+    for handle in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()] {
+        // SAFETY: it only clears a flag, and fails for a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
 }
 
 /// Learns from each session as it comes due, and ends when none is near.

@@ -192,7 +192,7 @@ pub(crate) enum Command {
     Status,
     /// Show what was found of each agent, the model, the folders, and what is wrong
     Doctor,
-    /// Show what the parser sees in transcripts
+    /// Show each turn of a transcript as it is read, with who said what
     Rounds {
         /// Transcripts, folders or databases
         #[arg(required = true)]

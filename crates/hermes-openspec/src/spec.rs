@@ -105,9 +105,8 @@ impl Spec {
         }
     }
 
-    pub fn removes_or_renames(&self) -> bool {
-        !self.renamed.is_empty()
-            || self.requirements.iter().any(|new| new.operation == Some(Operation::Removed))
+    pub fn removes(&self) -> bool {
+        self.requirements.iter().any(|new| new.operation == Some(Operation::Removed))
     }
 
     pub fn requirement(&self, name: &str) -> Option<&Requirement> {

@@ -5,6 +5,7 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
 use crate::thought::Thought;
 use crate::trace::{Lock, OLDEST_GENERATION, generation_path, if_present, lock_path, open_private};
@@ -67,6 +68,13 @@ fn rotate(trace: &Path) -> io::Result<()> {
     let path = |generation| generation_path(trace, generation);
     // Shifting only up to a gap finishes an interrupted rotation without dropping a second file.
     let gap = (1..OLDEST_GENERATION).find(|&generation| !path(generation).exists());
+    // Windows does not replace a file that a follower holds open, but lets it be moved and removed.
+    if cfg!(windows) && gap.is_none() && path(OLDEST_GENERATION).exists() {
+        let stamp = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let dropped = trace.with_extension(format!("dropped-{stamp}"));
+        fs::rename(path(OLDEST_GENERATION), &dropped)?;
+        fs::remove_file(dropped)?;
+    }
     for generation in (0..gap.unwrap_or(OLDEST_GENERATION)).rev() {
         fs::rename(path(generation), path(generation + 1))?;
     }

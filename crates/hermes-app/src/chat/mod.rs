@@ -190,7 +190,7 @@ pub(crate) fn outcome(report: &Report) -> String {
             .map(|dropped| format!("Dropped \"{}\": {}.", dropped.title, dropped.reason)),
     );
     lines.extend(report.failures.iter().map(|failure| {
-        format!("The model failed, so some rounds are left for next time: {failure}")
+        format!("The model failed, so some turns are left for next time: {failure}")
     }));
     lines.extend(
         render::problems(report)

@@ -28,7 +28,8 @@ fn create(link: &Path, staging: &Path) -> io::Result<()> {
     link.parent().map_or(Ok(()), fs::create_dir_all)?;
     // A junction needs no privilege, unlike a symbolic link.
     #[cfg(windows)]
-    return junction::create(staging, link);
+    // Where the file system has none, the attempt leaves an empty folder, which would hide the proposals.
+    return junction::create(staging, link).inspect_err(|_| drop(fs::remove_dir(link)));
     #[cfg(unix)]
     std::os::unix::fs::symlink(staging, link)
 }
@@ -43,8 +44,13 @@ mod tests {
         let link = config.path().join("opencode/hermes-staging");
         fs::write(staging.path().join("RULE.md"), "rule").unwrap();
 
-        assert_eq!([ensure(&link, staging.path()), ensure(&link, staging.path())], [None, None]);
-        assert_eq!(fs::read_to_string(link.join("RULE.md")).unwrap(), "rule");
+        let note = ensure(&link, staging.path());
+        assert_eq!(ensure(&link, staging.path()), note);
+        match note.filter(|_| cfg!(windows)) {
+            // FAT and Wine have no junctions.
+            Some(note) => assert!(note.contains("cannot link") && !link.exists(), "{note}"),
+            None => assert_eq!(fs::read_to_string(link.join("RULE.md")).unwrap(), "rule"),
+        }
     }
 
     #[test]

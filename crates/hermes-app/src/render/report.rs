@@ -17,7 +17,7 @@ pub fn summary(report: &Report) -> String {
         0 => "Nothing new to propose".to_owned(),
         count => format!("Staged {}", counted(count, "proposal")),
     };
-    let analysed = counted(rounds.new.saturating_sub(rounds.deferred), "new round");
+    let analysed = counted(rounds.new.saturating_sub(rounds.deferred), "new turn");
     line.push_str(&format!(" from {analysed} in {}", counted(report.sessions, "session")));
     if let Some(name) = model.name.as_ref().filter(|_| model.calls > 0) {
         let (calls, about) = (
@@ -43,10 +43,10 @@ pub fn report(report: &Report, staged: &[Proposal]) -> Text {
         (report.held, "proposal", "held back as not sure enough; `list --held` shows why"),
         (
             report.rounds.deferred,
-            "round",
+            "turn",
             "left for the next run (unfinished, over budget or failed)",
         ),
-        (report.unextracted, "nominated round", "left for the next run's second pass"),
+        (report.unextracted, "turn", "may hold a lesson, which the next run will write"),
     ];
     for (count, noun, rest) in notes.into_iter().filter(|(count, ..)| *count > 0) {
         text.push(Tone::Plain, format!("{} {rest}.", counted(count, noun)));

@@ -21,7 +21,10 @@ pub fn status(overview: &Overview) -> Text {
     if overview.nominations > 0 {
         text.push(
             Tone::Plain,
-            format!("  {} kept for the second pass", counted(overview.nominations, "round")),
+            format!(
+                "  {} may hold a lesson that a model has yet to write",
+                counted(overview.nominations, "turn")
+            ),
         );
     }
     text.gap();
@@ -36,7 +39,7 @@ pub fn status(overview: &Overview) -> Text {
                 run.output_tokens
             )
         });
-        let (rounds, found) = (counted(run.rounds, "round"), counted(run.proposals, "proposal"));
+        let (rounds, found) = (counted(run.rounds, "turn"), counted(run.proposals, "proposal"));
         text.push(
             Tone::Plain,
             format!(

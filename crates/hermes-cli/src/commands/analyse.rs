@@ -150,7 +150,7 @@ pub(super) fn learn(
                 Tone::Plain,
                 format!(
                     "{} left; run `hermes-reflect learn` again tomorrow.",
-                    counted(left, "round")
+                    counted(left, "turn")
                 ),
             ),
         }
@@ -230,7 +230,7 @@ fn rehearsal(report: &Report) -> Text {
     }
     text.gap();
     let (rounds, sessions) =
-        (counted(report.rounds.new, "new round"), counted(report.sessions, "session"));
+        (counted(report.rounds.new, "new turn"), counted(report.sessions, "session"));
     text.push(
         Tone::Strong,
         format!(

@@ -11,29 +11,30 @@ use ratatui::widgets::{Block, List, ListItem, ListState, Padding, Paragraph};
 use super::state::{Mode, Review};
 use hermes_app::render::{self, Text, Tone};
 
-const KEYS: &str = "a approve  r reject  e edit  s scope  h hosts  H all  u undo  ? help  q quit";
+const KEYS: &str = "a approve  r reject  e edit  s scope  h agents  H all  u undo  ? help  q quit";
 
 const HELP: &str = "\
 j k ↓ ↑   choose a proposal
 space b   scroll its text down, up
 a         approve: write it where shown
 A         approve, and keep what it opposes
+x         also remove your opposite line
 r         reject, with a reason
-1 to 5    rate
-m         merge it into another
 e         edit in $EDITOR; checked again
+m         merge it into another
 s         scope: project, local, user
-h         choose the agents
-H         all agents on this machine
-x         --replace what it opposes
-t T       trigger: block or remind; off
+h H       choose the agents; take all
+t T       trigger: block or remind; drop it
+1 to 5    rate
 Tab       held or pending proposals
-u         undo the last decision
-q         quit
+u q       undo the last decision; quit
+
+>         the proposal that is shown
+!         it has a warning or a conflict
++         the one that is being merged
+Dim lines name the run that found those below.
 
 Any key goes back.";
-
-const MAX_FOOTER_LINES: usize = 4;
 
 fn style(tone: Tone) -> Style {
     match tone {
@@ -61,7 +62,7 @@ fn lines(text: &Text, width: u16) -> Vec<Line<'static>> {
 pub(super) fn draw(frame: &mut Frame, review: &mut Review) {
     review.replay_current();
     let mut footer = lines(&footer(review, frame.area().width), frame.area().width);
-    footer.truncate(MAX_FOOTER_LINES);
+    footer.truncate(usize::from(frame.area().height / 2).max(1));
     let [body, bottom] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(footer.len() as u16)])
             .areas(frame.area());

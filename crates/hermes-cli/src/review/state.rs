@@ -88,14 +88,15 @@ impl<'a> Review<'a> {
             self.proposals.iter().position(|proposal| Some(proposal.id.as_str()) == select);
         self.selected =
             position.unwrap_or(self.selected).min(self.proposals.len().saturating_sub(1));
-        if let Some(notice) = self.engine.take_notices().pop() {
-            self.message = Some((Tone::Warning, notice));
+        let notices = self.engine.take_notices();
+        if !notices.is_empty() {
+            self.message = Some((Tone::Warning, notices.join("\n")));
         }
         Ok(())
     }
 
     fn fail(&mut self, error: &Error) {
-        self.message = Some((Tone::Bad, format!("{error}. {}", error.hint())));
+        self.message = Some((Tone::Bad, format!("{error}.\n{}", error.hint())));
     }
 
     fn refresh(&mut self, select: Option<&str>) {
@@ -108,8 +109,10 @@ impl<'a> Review<'a> {
         match &outcome {
             Ok(decision) => {
                 let tone = if decision.notes.is_empty() { Tone::Good } else { Tone::Warning };
-                self.message =
-                    Some((tone, one_line(&render::decision(decision, undone).to_string())));
+                self.message = Some((
+                    tone,
+                    render::decision(decision, undone).to_string().trim_end().to_owned(),
+                ));
                 self.scroll = 0;
             }
             Err(error) => self.fail(error),

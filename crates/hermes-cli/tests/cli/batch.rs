@@ -322,7 +322,7 @@ fn a_batch_notifies_when_asked() {
     sandbox.variables.insert("PATH", sandbox.home.join("bin").display().to_string());
     sandbox.save(&sandbox.chat(1).turn("Always pin versions."));
     sandbox.json(&["batch", "--notify"]);
-    assert_eq!(sandbox.read("notice"), "Staged 1 proposal from 1 new round in 1 session.\n");
+    assert_eq!(sandbox.read("notice"), "Staged 1 proposal from 1 new turn in 1 session.\n");
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn only_the_persons_own_words_make_a_principle() {
         "person's own words",
     );
     let invented = |_: &Asked| json!({"evidence": [{"round": "R1", "quote": "always push to main"}], "kind": "principle", "scope": "user", "title": "t", "body": "Push."});
-    assert_dropped(judged(|chat| chat.turn("Fix the build"), invented), "is not in the round");
+    assert_dropped(judged(|chat| chat.turn("Fix the build"), invented), "is not in the turn");
 }
 
 #[test]

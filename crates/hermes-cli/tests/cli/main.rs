@@ -30,3 +30,5 @@ mod state;
 mod surface;
 mod survey;
 mod triggers;
+#[cfg(unix)]
+mod tutorial;

@@ -214,8 +214,7 @@ fn the_example_history_gives_its_six_lessons_and_points_to_a_model() {
         .run(&["reflect", concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/history")])
         .ok();
     assert!(
-        ran.stdout
-            .contains("Staged 5 proposals from 13 new rounds in 5 sessions.\n1 proposal held"),
+        ran.stdout.contains("Staged 5 proposals from 13 new turns in 5 sessions.\n1 proposal held"),
         "{}",
         ran.stdout
     );

@@ -153,6 +153,9 @@ impl Stance {
     pub fn is_said_by(&self, other: &Self) -> bool {
         let (covered, likeness) =
             (self.terms.covered_by(&other.terms), self.terms.likeness(&other.terms));
+        if covered < NEARLY_ALL && likeness < ONE_SUBJECT {
+            return false;
+        }
         let same_choice = self.unwanted.shared(&other.unwanted) > 0
             && self.wanted.shared(&other.wanted) > 0
             && covered.max(other.terms.covered_by(&self.terms)) >= NEARLY_ALL;

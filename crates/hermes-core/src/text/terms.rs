@@ -1,6 +1,7 @@
 //! Compares short texts by their words, in spaced scripts and in CJK.
 
 use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -23,7 +24,11 @@ const CJK_FILLER: &str = concat!(
 
 /// The stemmed content words of a text, sorted; CJK text gives pairs of characters.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Terms(Vec<Box<str>>);
+pub struct Terms {
+    words: Vec<Box<str>>,
+    /// Of the words, sorted. Comparing these is most of the work of comparing texts.
+    hashes: Vec<u64>,
+}
 
 impl Terms {
     /// The terms of a text.
@@ -54,22 +59,35 @@ impl Terms {
             let chars: Vec<char> = run.chars().collect();
             terms.extend(chars.windows(2.min(chars.len())).map(String::from_iter));
         }
-        Self(terms.into_iter().map(Into::into).collect())
+        Self::new(terms.into_iter().map(Into::into).collect())
+    }
+
+    fn new(words: Vec<Box<str>>) -> Self {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let mut hashes = Vec::from_iter(words.iter().map(|word| hasher.hash_one(word)));
+        hashes.sort_unstable();
+        Self { words, hashes }
     }
 
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.words.len()
     }
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.words.is_empty()
     }
 
     /// How many both have.
     pub fn shared(&self, other: &Self) -> usize {
-        self.iter().filter(|term| other.has(term)).count()
+        let (mut own, mut theirs, mut shared) = (0, 0, 0);
+        while let (Some(a), Some(b)) = (self.hashes.get(own), other.hashes.get(theirs)) {
+            own += usize::from(a <= b);
+            theirs += usize::from(b <= a);
+            shared += usize::from(a == b);
+        }
+        shared
     }
 
     /// From 0 for nothing in common to 1 for the same terms (Dice's coefficient).
@@ -88,21 +106,22 @@ impl Terms {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|term| &**term)
+        self.words.iter().map(|term| &**term)
     }
 
     fn has(&self, term: &str) -> bool {
-        self.0.binary_search_by(|own| (**own).cmp(term)).is_ok()
+        self.words.binary_search_by(|own| (**own).cmp(term)).is_ok()
     }
 
     pub(crate) fn only(&self, is_kept: impl Fn(&str) -> bool) -> Self {
-        Self(self.0.iter().filter(|term| is_kept(term)).cloned().collect())
+        Self::new(self.words.iter().filter(|term| is_kept(term)).cloned().collect())
     }
 
     /// A CJK word gives up to three pairs.
     pub(crate) fn differs_by_a_word(&self, other: &Self) -> bool {
         [self.without(other), other.without(self)].iter().all(|own| {
-            (1..=if own.0.iter().all(|term| term.is_ascii()) { 1 } else { 3 }).contains(&own.len())
+            (1..=if own.words.iter().all(|term| term.is_ascii()) { 1 } else { 3 })
+                .contains(&own.len())
         })
     }
 

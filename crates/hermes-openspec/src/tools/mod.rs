@@ -158,7 +158,7 @@ fn table() -> [Entry; 20] {
         Entry::new("openspec_task_set_status", tasks::set_status,
             "Tick or untick tasks of a change."),
         Entry::new("openspec_spec_create", spec_create::create,
-            "Write a spec, or with change a delta that adds or modifies."),
+            "Write a spec, or with change a delta to it."),
         Entry::new("openspec_spec_show", specs::show,
             "Read a spec, or with change its delta."),
         Entry::new("openspec_spec_list", specs::list,

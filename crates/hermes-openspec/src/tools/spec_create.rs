@@ -1,6 +1,6 @@
 //! Writes a spec or a delta, and refuses beforehand what strict validation would refuse.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,7 +27,12 @@ pub(super) struct Arguments {
     title: Line,
     /// 50+ characters
     purpose: Line,
+    #[serde(default)]
     requirements: Vec<Requirement>,
+    /// Name to reason
+    remove: Option<BTreeMap<String, Line>>,
+    /// Old name to new
+    rename: Option<BTreeMap<String, Line>>,
     /// Replace the file
     #[serde(default)]
     force: bool,
@@ -72,6 +77,16 @@ impl Step {
 }
 
 pub(super) fn create(call: &Call, arguments: Arguments) -> Result<Value> {
+    let takes_away =
+        arguments.remove.iter().chain(&arguments.rename).any(|names| !names.is_empty());
+    if takes_away && arguments.change.is_none() {
+        return Err(Error::Invalid(
+            "`remove` and `rename` are for a delta. Name its `change`.".into(),
+        ));
+    }
+    if arguments.requirements.is_empty() && !takes_away {
+        return Err(Error::Invalid("`requirements` is empty. Give at least one.".into()));
+    }
     check_requirements(&arguments.requirements)?;
     let project = match arguments.change {
         Some(_) => call.project()?,
@@ -101,9 +116,13 @@ pub(super) fn create(call: &Call, arguments: Arguments) -> Result<Value> {
                     change.name()
                 )));
             }
-            if Spec::read(&project, &path)?.is_some_and(|old| old.removes_or_renames()) {
+            let would_lose = |old: Spec| {
+                (old.removes() && arguments.remove.is_none())
+                    || (!old.renamed.is_empty() && arguments.rename.is_none())
+            };
+            if Spec::read(&project, &path)?.is_some_and(would_lose) {
                 return Err(Error::Conflict(format!(
-                    "{path} removes or renames requirements, which replacing it would lose. Edit that file instead."
+                    "{path} removes or renames requirements, which replacing it would lose. Give `remove` and `rename` again, as {{}} to drop them."
                 )));
             }
             project.replace(&path, &delta(&arguments, current.as_ref())?)?;
@@ -119,7 +138,28 @@ fn whole_spec(Arguments { title, purpose, requirements, .. }: &Arguments) -> Str
     format!("# {title}\n\n## Purpose\n\n{purpose}\n\n## Requirements\n{requirements}")
 }
 
-/// Requirements that the current spec has are modified; the others are added.
+/// The requirements of the current spec that a list names, each with the text that it is given.
+fn named<'a>(
+    names: &'a Option<BTreeMap<String, Line>>,
+    current: Option<&'a Spec>,
+) -> Result<Vec<(&'a spec::Requirement, &'a Line)>> {
+    let find = |(name, text): (&String, &'a Line)| {
+        let mut existing = current.iter().flat_map(|spec| &spec.requirements);
+        let old = existing.find(|old| is_same(&old.name, name)).ok_or_else(|| {
+            Error::Invalid(format!(
+                "The spec has no requirement {name:?}. openspec_spec_show lists those that it has."
+            ))
+        })?;
+        Ok((old, text))
+    };
+    names.iter().flatten().map(find).collect()
+}
+
+fn is_same(name: &str, other: &str) -> bool {
+    name.trim().to_lowercase() == other.trim().to_lowercase()
+}
+
+/// Requirements that the current spec has are modified, under their new names; the others are added.
 fn delta(arguments: &Arguments, current: Option<&Spec>) -> Result<String> {
     let mut markdown = format!("# {}\n", arguments.title);
     // Archiving takes a delta's purpose only for a new spec.
@@ -127,18 +167,50 @@ fn delta(arguments: &Arguments, current: Option<&Spec>) -> Result<String> {
         check_purpose(&arguments.purpose)?;
         markdown += &format!("\n## Purpose\n\n{}\n", arguments.purpose);
     }
+    let (removed, renamed) =
+        (named(&arguments.remove, current)?, named(&arguments.rename, current)?);
+    let existing = current.iter().flat_map(|spec| &spec.requirements);
+    let new_name = |old: &spec::Requirement| {
+        renamed.iter().find(|(own, _)| own.name == old.name).map(|(_, name)| name.to_string())
+    };
+    let afterwards =
+        Vec::from_iter(existing.map(|old| (new_name(old).unwrap_or(old.name.clone()), old)));
+    let is_given = |name: &str| arguments.requirements.iter().any(|new| is_same(&new.name, name));
+    let is_doubled =
+        |name: &str| afterwards.iter().filter(|(own, _)| is_same(own, name)).count() > 1;
+    let clash = removed.iter().find(|(old, _)| is_given(&old.name) || new_name(old).is_some());
+    let clash = clash.or(renamed
+        .iter()
+        .find(|(old, new)| is_doubled(new) || is_given(&old.name) && !is_same(&old.name, new)));
+    if let Some((old, _)) = clash {
+        return Err(Error::Invalid(format!(
+            "{:?} cannot be removed or renamed so: it is named twice, or its new name is taken. To modify a renamed requirement, give it under its new name.",
+            old.name
+        )));
+    }
     let (mut added, mut modified) = (String::new(), String::new());
     for new in &arguments.requirements {
-        let mut existing = current.iter().flat_map(|spec| &spec.requirements);
-        match existing.find(|old| old.name.to_lowercase() == new.name.to_lowercase()) {
-            Some(old) => {
+        match afterwards.iter().find(|(name, _)| is_same(name, &new.name)) {
+            Some((name, old)) => {
                 new.check_keeps_scenarios_of(old)?;
-                modified += &new.render(&old.name);
+                modified += &new.render(name);
             }
             None => added += &new.render(&new.name),
         }
     }
-    for (operation, requirements) in [("ADDED", added), ("MODIFIED", modified)] {
+    let removed = removed
+        .iter()
+        .map(|(old, reason)| format!("\n### Requirement: {}\n\n**Reason**: {reason}\n", old.name));
+    let renamed = renamed.iter().map(|(old, new)| {
+        format!("\n- FROM: `### Requirement: {}`\n- TO: `### Requirement: {new}`\n", old.name)
+    });
+    let sections = [
+        ("ADDED", added),
+        ("MODIFIED", modified),
+        ("REMOVED", removed.collect()),
+        ("RENAMED", renamed.collect()),
+    ];
+    for (operation, requirements) in sections {
         if !requirements.is_empty() {
             markdown += &format!("\n## {operation} Requirements\n{requirements}");
         }
@@ -196,9 +268,6 @@ impl Requirement {
 }
 
 fn check_requirements(requirements: &[Requirement]) -> Result<()> {
-    if requirements.is_empty() {
-        return Err(Error::Invalid("`requirements` is empty. Give at least one.".into()));
-    }
     let mut names = HashSet::new();
     for requirement in requirements {
         let is_repeated = !names.insert(requirement.name.to_lowercase());

@@ -190,3 +190,23 @@ fn a_requirement_that_is_read_and_modified_keeps_its_layout() {
     let merged = sandbox.read(MERGED);
     assert!(merged.contains(&body.replace("WHEN plain", "WHEN changed")), "{merged}");
 }
+
+#[test]
+#[ignore = "needs the OpenSpec CLI"]
+fn requirements_are_removed_and_renamed_when_the_change_is_archived() {
+    let sandbox = Sandbox::new().with_real_cli().with_change();
+    sandbox.ok("spec_create", export_spec(None, &["CSV", "Fax", "PDF"]));
+    let mut delta = export_spec(Some("demo"), &["Table"]);
+    (delta["remove"], delta["rename"]) =
+        (json!({"fax": "Nobody has one."}), json!({"CSV": "Table"}));
+    sandbox.ok("spec_create", delta);
+    assert_eq!(sandbox.ok("validate", json!({"target": "demo"}))["valid"], true);
+
+    sandbox.ok("change_archive", json!({"change": "demo", "force": true}));
+    let merged = sandbox.ok("spec_show", json!({"spec": "export"}));
+    let mut names = Vec::from_iter(
+        merged["requirements"].as_array().unwrap().iter().map(|own| own["name"].as_str().unwrap()),
+    );
+    names.sort_unstable();
+    assert_eq!(names, ["PDF", "Table"]);
+}

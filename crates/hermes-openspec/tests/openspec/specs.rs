@@ -146,3 +146,21 @@ fn a_delta_can_be_read_and_replaced_unless_a_removal_would_be_lost() {
     sandbox.write(DELTA, sandbox.read(DELTA) + "## REMOVED Requirements\n### Requirement: PDF\n");
     sandbox.fails("conflict", "spec_create", delta);
 }
+
+#[test]
+fn a_removal_or_a_new_name_must_fit_the_spec() {
+    let sandbox = Sandbox::new().with_change();
+    sandbox.ok("spec_create", export_spec(None, &["CSV", "PDF"]));
+    for (change, given, field, names) in [
+        (Some("demo"), "XML", "remove", json!({"Fax": "Unused"})),
+        (Some("demo"), "CSV", "remove", json!({"CSV": "Unused"})),
+        (Some("demo"), "XML", "rename", json!({"CSV": "pdf"})),
+        (Some("demo"), "CSV", "rename", json!({"CSV": "Table"})),
+        (None, "XML", "remove", json!({"CSV": "Unused"})),
+    ] {
+        let mut arguments = export_spec(change, &[given]);
+        arguments[field] = names;
+        sandbox.fails("invalid_arguments", "spec_create", arguments);
+    }
+    assert!(!sandbox.path(DELTA).exists());
+}

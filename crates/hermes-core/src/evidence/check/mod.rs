@@ -88,7 +88,7 @@ pub struct ShownRound {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Fault {
-    #[error("the quote \"{0}\" is not in the round that it cites")]
+    #[error("the quote \"{0}\" is not in the turn that it cites")]
     QuoteNotFound(String),
     #[error("a principle needs the person's own words about it")]
     NoWordsForPrinciple,

@@ -12,7 +12,7 @@ use hermes_staging::DropReason;
 /// Why something that a model named is not proposed.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Loss {
-    #[error("it cites a round that was not sent")]
+    #[error("it cites a turn that was not sent")]
     UnsentRound,
     #[error("a part of it was left out: {0}")]
     Part(Fault),
