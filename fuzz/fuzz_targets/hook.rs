@@ -14,12 +14,20 @@ const TRIGGERS: &str = r#"[
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let mut triggers: Vec<Trigger> = serde_json::from_str(TRIGGERS).unwrap();
-    triggers.extend(file::read(bytes).into_iter().flatten().filter_map(|(_, entry)| Some(entry.ok()?.trigger)));
+    triggers.extend(
+        file::read(bytes).into_iter().flatten().filter_map(|(_, entry)| Some(entry.ok()?.trigger)),
+    );
     let mut acts = vec![Act::Run(shell::split(&text))];
     let fields: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
-    for event in Host::ALL.iter().filter_map(|host| Event::new(*host, Some(agent(*host).hooks.events[2].0), fields.clone())) {
+    for event in Host::ALL
+        .iter()
+        .filter_map(|host| Event::new(*host, Some(agent(*host).hooks.events[2].0), fields.clone()))
+    {
         let hooks = &agent(event.host).hooks;
-        (hooks.print)(&event, &Answer { refusal: event.session().map(str::to_owned), ..Answer::default() });
+        (hooks.print)(
+            &event,
+            &Answer { refusal: event.session().map(str::to_owned), ..Answer::default() },
+        );
         hooks.commands.as_ref().map(|commands| (commands.typed)(&event, &Default::default()));
         hooks.records_failure.map(|says| says(&text, "call"));
         if let Some(call) = event.call() {

@@ -16,7 +16,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let count = || hermes_think::read(&trace).unwrap().thoughts.len();
     let before = count();
     let thought = serde_json::json!({"thought": text}).to_string();
-    let record = |arguments: &&str| hermes_think::call(arguments, &trace, None, Default::default()).is_ok();
+    let record =
+        |arguments: &&str| hermes_think::call(arguments, &trace, None, Default::default()).is_ok();
     let recorded = [&*text, &*thought].into_iter().filter(record).count();
     // A last line without its end is held back until another follows.
     assert!((0..=1).contains(&(count() - before - recorded)));

@@ -5,9 +5,9 @@
 #[path = "../../crates/hermes-reflect/src/history/records.rs"]
 mod records;
 
+use hermes_core::artifact::lesson::Place;
 use hermes_core::conversation::attempt::attempts;
 use hermes_core::evidence::excerpt::Views;
-use hermes_core::artifact::lesson::Place;
 use hermes_core::offline::{Observer, findings};
 use hermes_core::transcript::{Event, Origin, Transcript};
 use hermes_core::{Host, conversation::cues};
@@ -27,7 +27,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (index, event) in events.iter().enumerate() {
         let Event::Round(round) = event else { continue };
         let (session, key) = (index.to_string(), round.key.clone());
-        let place = Place { host: Host::Codex, session, project: None, round: key, time: round.time };
+        let place =
+            Place { host: Host::Codex, session, project: None, round: key, time: round.time };
         observer.round(round, &attempts(round), &place);
         assert!((0.0..=1.0).contains(&cues::score(round)));
         let views = Views::of(round, "");
@@ -37,5 +38,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let mut sightings = observer.finish();
     sightings.sort_by(|a, b| a.signature.cmp(&b.signature));
-    findings(&sightings.chunk_by(|a, b| a.signature == b.signature).map(<[_]>::to_vec).collect::<Vec<_>>());
+    findings(
+        &sightings
+            .chunk_by(|a, b| a.signature == b.signature)
+            .map(<[_]>::to_vec)
+            .collect::<Vec<_>>(),
+    );
 });

@@ -4,7 +4,8 @@
 // HERMES_REFLECT_ADDON names a library that cargo has already built, to use instead of a release build.
 
 import { execFileSync, execSync } from "node:child_process";
-import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, realpathSync, rmSync, unlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const given = process.env.HERMES_REFLECT_ADDON;
@@ -49,7 +50,22 @@ chmodSync("dist/cli.js", 0o755);
 mkdirSync("native");
 copyFileSync(library, `native/${process.platform}-${process.arch}.node`);
 copyFileSync("../../LICENSE", "LICENSE");
-for (const folder of process.argv.includes("--at-root") ? ["dist", "native"] : []) {
-  rmSync(`../../${folder}`, { recursive: true, force: true });
-  cpSync(folder, `../../${folder}`, { recursive: true });
+if (process.argv.includes("--at-root")) {
+  for (const folder of ["dist", "native"]) {
+    rmSync(`../../${folder}`, { recursive: true, force: true });
+    cpSync(folder, `../../${folder}`, { recursive: true });
+  }
+  unlinkTemporaryClone();
+}
+
+/** For `npm install -g git+URL`, npm links the package to its temporary clone, and then unpacks into that. */
+function unlinkTemporaryClone() {
+  const { npm_config_global_prefix: prefix, npm_package_name: name = "" } = process.env;
+  const [clone, installed] = [
+    realpathSync("../.."),
+    join(prefix ?? "", process.platform === "win32" ? "" : "lib", "node_modules", name),
+  ];
+  if (!basename(clone).startsWith("git-clone") || !existsSync(installed) || realpathSync(installed) !== clone) return;
+  unlinkSync(installed);
+  mkdirSync(installed);
 }

@@ -19,7 +19,7 @@ const SHOWN_FIRINGS: usize = 10;
 /// What the options of a command say of a trigger.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Options {
-    /// The conditions that were given. They replace the earlier ones.
+    /// The conditions that were given. A new moment replaces the earlier ones, and a mere limit is added.
     pub conditions: Trigger,
     /// `--block`, or with false `--remind`.
     pub block: Option<bool>,
@@ -60,9 +60,16 @@ impl Options {
 
     /// The trigger that they make of the current one.
     pub fn over(&self, current: Option<Trigger>) -> Option<Trigger> {
-        let mut trigger = current
-            .filter(|_| self.conditions == Trigger::default())
-            .unwrap_or_else(|| self.conditions.clone());
+        let (given, mut trigger) = (self.conditions.clone(), current.unwrap_or_default());
+        if given.on_command.is_some() || given.on_edit.is_some() || given.is_about_finishing() {
+            let keeps_blocking = trigger.block && !given.is_about_finishing();
+            trigger = given;
+            trigger.block = keeps_blocking;
+        } else {
+            trigger.unless = given.unless.or(trigger.unless);
+            trigger.containing = given.containing.or(trigger.containing);
+            trigger.on_branch = given.on_branch.or(trigger.on_branch);
+        }
         trigger.block = self.block.unwrap_or(trigger.block);
         (!self.remove && *self != Self::default()).then_some(trigger)
     }

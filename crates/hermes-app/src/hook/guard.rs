@@ -111,8 +111,9 @@ impl<'a> Guard<'a> {
                 .filter_map(|armed| Some((*armed, scene.meets(armed, act).ok()?)));
             catches.extend(scene.confirmed(met.collect()).into_iter().map(|(armed, subject, words)| {
                 let (id, subject) = (&armed.id, headline(&clean(subject), 120));
+                let with = armed.trigger.containing.as_ref().map(|text| format!(" to gain text that matches `{text}`")).unwrap_or_default();
                 let message = match armed.trigger.block {
-                    true => format!("{HOOK_TAG} {STOPPED} {id}: {words}\nThe user does not allow `{subject}`. Do what the lesson says instead, or ask them; do not work around it."),
+                    true => format!("{HOOK_TAG} {STOPPED} {id}: {words}\nThe user does not allow `{subject}`{with}. Do what the lesson says instead, or ask them; do not work around it."),
                     false => format!("{HOOK_TAG} Lesson {id} applies to `{subject}`: {words}\nThe call was not stopped. If it went against the lesson, put that right."),
                 };
                 Catch::new(armed, scene, subject, message, Some(id.clone()))

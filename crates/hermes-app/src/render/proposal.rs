@@ -119,6 +119,7 @@ pub fn trigger(text: &mut Text, proposal: &Proposal, width: usize) {
         if backtest.is_upper_bound { "at most " } else { "" },
     );
     let summary = match backtest.fired {
+        0 if backtest.sessions_read == 0 => "There is no history here to try it on.".to_owned(),
         0 => format!("It would not have fired in your {all}."),
         fired => format!(
             "It would have fired {at_most}{}, in {} of your {all}. After {} of those, the call failed or you brought the subject up.",

@@ -31,8 +31,22 @@ fn the_files_alone_show_duplicates_conflicts_and_paths_that_are_gone() {
     assert!(sandbox.run(&["show", id]).stdout.contains("-- Sign release tags."));
     sandbox.json(&["approve", id]);
     assert_eq!(sandbox.read("shop/CLAUDE.md").matches("Sign release tags").count(), 1);
+    sandbox.write("shop/CLAUDE.md", format!("# Shop\n\n{}", sandbox.read("shop/CLAUDE.md")));
     sandbox.json(&["undo"]);
-    assert_eq!(sandbox.read("shop/CLAUDE.md"), rules);
+    assert_eq!(sandbox.read("shop/CLAUDE.md"), format!("# Shop\n\n{rules}"));
+}
+
+#[test]
+fn what_is_right_is_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".copilot/config.json", "{}");
+    sandbox.write(
+        "shop/AGENTS.md",
+        "- Never push to the main branch.\n- Do not create `src/utils.ts`.\n\n## Never do this\n\n- Push to the main branch.\n\n\
+         ## Releasing\n\n1. Run the tests.\n2. Bump the version.\n3. Run the tests.\n",
+    );
+    sandbox.json(&["add", "Sign release tags.", "--approve", "--to", "codex,gemini-cli"]);
+    assert_eq!(sandbox.json(&["audit"])["findings"], json!([]));
 }
 
 #[test]

@@ -148,6 +148,20 @@ fn a_trigger_follows_its_lesson() {
 }
 
 #[test]
+fn an_edited_trigger_goes_on_blocking_and_takes_alternatives_and_full_paths() {
+    let (sandbox, id) = with_lesson(PNPM, NO_NPM);
+    sandbox.json(&["edit", &id, "--on-command", "npm {install,i,ci}"]);
+    sandbox.json(&["edit", &id, "--unless", "npm i -g"]);
+    assert!(
+        blocks(&sandbox, "npm ci")
+            && blocks(&sandbox, "npm i zod")
+            && !blocks(&sandbox, "npm i -g pnpm")
+    );
+    sandbox.json(&["edit", &id, "--on-edit", sandbox.project.join(".npmrc").to_str().unwrap()]);
+    assert_eq!(edit(&sandbox, "PreToolUse", ".npmrc")["decision"], "block");
+}
+
+#[test]
 fn the_persons_own_rule_gets_a_trigger_and_stays_as_it_is() {
     let sandbox = Sandbox::new();
     let own = format!("# Shop\n\n- {PNPM}\n");

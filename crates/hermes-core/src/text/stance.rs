@@ -52,10 +52,7 @@ pub struct Stance {
 impl Stance {
     /// The stance of a text. A negation reaches to the end of its clause.
     pub fn of(text: &str) -> Self {
-        let negated = pattern!(concat!(
-            r"(?i)(?:\b(?:never|not|no longer|avoid|stop|instead of|rather than|don['’]?t)\b",
-            r"|不要|不能|不准|不许|不許|不用|不再|禁止|而不是|(?:^|[^级級分区區特类類识識个個性差告])[别別])(?:[^,;:.!，。；！\n]|[.:]\S)*"
-        ));
+        let negated = negation();
         // "Never X without Y" asks for Y and forbids nothing outright.
         let text =
             &*pattern!(r"(?i)\b(?:never|do not|don['’]?t)\b([^,;.]*)\b(?:without|unless|until)\b")
@@ -181,6 +178,19 @@ impl Stance {
             && !self.adds_to(other)
             && !self.opposes(other)
     }
+}
+
+/// A negation, to the end of its clause.
+fn negation() -> &'static regex::Regex {
+    pattern!(concat!(
+        r"(?i)(?:\b(?:never|not|no longer|avoid|stop|instead of|rather than|don['’]?t)\b",
+        r"|不要|不能|不准|不许|不許|不用|不再|禁止|而不是|(?:^|[^级級分区區特类類识識个個性差告])[别別])(?:[^,;:.!，。；！\n]|[.:]\S)*"
+    ))
+}
+
+/// Whether a text forbids anything.
+pub fn negates(text: &str) -> bool {
+    negation().is_match(text)
 }
 
 /// The first word of a clause that is neither filler nor an adverb.

@@ -397,6 +397,10 @@ impl Assembler {
         self.held_bytes -= bytes;
         self.live[position].update(&round);
         queued.iter().for_each(|text| add_aside(&mut round, self.voice, text));
+        // A session may have shown only later that it is a subagent's.
+        if self.session.author == Author::Agent {
+            (round.user, round.asides, round.blocks) = Default::default();
+        }
         self.drift.count_outcomes(&round);
         // What one agent merely says to another, such as a verdict on a command, teaches nothing.
         let has_reply = !round.said.is_empty() && self.session.author != Author::Agent;

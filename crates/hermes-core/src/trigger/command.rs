@@ -41,7 +41,17 @@ pub(super) fn parts(script: &str) -> impl Iterator<Item = &str> {
     script.split("&&").map(str::trim)
 }
 
+/// What words such as `npm {install,i}` stand for.
+fn forms(text: &str) -> Vec<String> {
+    if text.contains(',') { super::path::alternatives(text) } else { vec![text.to_owned()] }
+}
+
 pub(super) fn is_one(text: &str) -> bool {
+    let forms = forms(text);
+    !forms.is_empty() && forms.iter().all(|form| is_one_form(form))
+}
+
+fn is_one_form(text: &str) -> bool {
     let is_whole = |only: &Simple| shlex::split(text).as_ref() == Some(&only.words);
     matches!(&shell::split(text)[..], [only] if is_whole(only) && !only.program().is_empty() && !is_flag(only.program()))
 }
@@ -136,6 +146,13 @@ fn words_of(text: &str) -> (Vec<String>, Vec<String>) {
 
 /// The first command that has the wanted words.
 pub(super) fn find<'a>(text: &str, commands: &'a [Simple]) -> Result<&'a str, Miss> {
+    let found = forms(text).into_iter().map(|form| find_form(&form, commands));
+    found
+        .reduce(|first, next| first.or_else(|miss| next.or(Err(miss))))
+        .unwrap_or(Err(Miss::NoCommand))
+}
+
+fn find_form<'a>(text: &str, commands: &'a [Simple]) -> Result<&'a str, Miss> {
     let (wanted_assignments, wanted) = words_of(text);
     let (name, wanted) =
         wanted.split_first().map_or(("", &[][..]), |(first, rest)| (program(first), rest));
@@ -166,9 +183,15 @@ pub(super) fn find<'a>(text: &str, commands: &'a [Simple]) -> Result<&'a str, Mi
 /// Whether a command does what is wanted before finishing. This errs towards yes, so that a runner
 /// such as `uv run pytest` counts too.
 pub(super) fn fulfils(text: &str, commands: &[Simple]) -> bool {
+    forms(text).iter().any(|form| fulfils_form(form, commands))
+}
+
+fn fulfils_form(text: &str, commands: &[Simple]) -> bool {
     let (_, wanted) = words_of(text);
     let is_at = |words: &[String]| {
-        program(&words[0]) == program(&wanted[0]) && lacking(&wanted[1..], &words[1..]).is_none()
+        let has_all = || wanted[1..].iter().all(|word| words.contains(word));
+        program(&words[0]) == program(&wanted[0])
+            && (has_all() || lacking(&wanted[1..], &words[1..]).is_none())
     };
     let is_in = |command: &Simple| {
         !command.is_read_only()

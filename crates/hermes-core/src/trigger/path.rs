@@ -5,7 +5,7 @@ use glob::{MatchOptions, Pattern};
 /// Enough for `*.{js,jsx,ts,tsx}` in `{src,test}`, and a bound on what a file can ask for.
 const MAX_ALTERNATIVES: usize = 64;
 
-fn alternatives(glob: &str) -> Vec<String> {
+pub(super) fn alternatives(glob: &str) -> Vec<String> {
     let (mut done, mut open) = (Vec::new(), vec![glob.to_owned()]);
     while let Some(glob) = open.pop().filter(|_| done.len() + open.len() < MAX_ALTERNATIVES) {
         match glob.split_once('}').and_then(|(start, end)| Some((start.rsplit_once('{')?, end))) {

@@ -94,6 +94,7 @@ mod tests {
         assert_eq!(debts(toml, &["a.md", "!make test"]), 0);
         assert_eq!(debts(toml, &["$make lint && make test", "a.c"]), 2);
         assert_eq!(debts(toml, &["a.c", "$make lint", "!make test"]), 1);
+        assert_eq!(debts(toml, &["a.c", "$make lint test"]), 0);
         assert_eq!(debts(toml, &["a.c", "!make test", "$make lint; make test", "a.md"]), 0);
     }
 

@@ -20,8 +20,11 @@ pub fn mentions(rule: &str) -> Vec<Mention> {
         let is_alternative = pattern!(r"(?i)(?:, not|, never|instead of|rather than) `$")
             .is_match(&rule[..code.start()]);
         let is_forbidden = is_alternative || is_forbidden_at(rule, code.start());
-        let commands =
-            super::command::parts(code.as_str()).filter(|part| super::command::is_one(part));
+        // "Never run `go test` with…" forbids something narrower, which code cannot tell.
+        let ends_there = pattern!(r"^`\s*(?:$|[\p{P}--`]|(?:or|here|directly|in this \w+)\b)")
+            .is_match(&rule[code.end()..]);
+        let commands = super::command::parts(code.as_str())
+            .filter(|part| (ends_there || !is_forbidden) && super::command::is_one(part));
         Vec::from_iter(
             commands.map(|command| Mention { command: command.to_owned(), is_forbidden }),
         )
@@ -35,4 +38,25 @@ pub fn suggest(rule: &str) -> Option<Trigger> {
         mentions(rule).into_iter().find(|own| own.is_forbidden && own.command.contains(' '))?;
     Some(Trigger { on_command: Some(forbidden.command), ..Trigger::default() })
         .filter(|own| own.check().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_command_that_is_forbidden_outright_gets_a_trigger() {
+        for (rule, is_outright) in [
+            ("Never run `go test`.", true),
+            ("Use `make test`, not `go test` in this repo", true),
+            ("Never run `go test` with `-count=100`.", false),
+            ("Do not use `go test` on generated code.", false),
+        ] {
+            assert_eq!(
+                suggest(rule).and_then(|own| own.on_command).as_deref(),
+                is_outright.then_some("go test"),
+                "{rule}"
+            );
+        }
+    }
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hermes_core::Host;
-use hermes_core::artifact::lesson::Speaker;
+use hermes_core::artifact::lesson::{Quote, Speaker};
 use hermes_core::conversation::round::Millis;
-use hermes_staging::{Activity, Chances, Error, Evidence, Record, Stage};
+use hermes_staging::{Activity, Chances, Error, Evidence, OsDisk, Record, Stage, same_project};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -66,8 +66,14 @@ pub(super) fn weeks<'a>(
         .iter()
         .filter_map(|lesson| lesson.recurrence.as_ref())
         .flat_map(|own| repeats(&own.evidence));
-    let proposed = undecided
-        .flat_map(|record| repeats(&Vec::from_iter(record.evidence.iter().map(Evidence::of))));
+    let is_here = |quote: &&Quote| {
+        project.is_none_or(|own| {
+            quote.place.project.as_ref().is_some_and(|its| same_project(own, its, &OsDisk))
+        })
+    };
+    let proposed = undecided.flat_map(|record| {
+        repeats(&Vec::from_iter(record.evidence.iter().filter(is_here).map(Evidence::of)))
+    });
     count(Vec::from_iter(BTreeSet::from_iter(installed.chain(proposed))), |week| {
         &mut week.repeated
     });

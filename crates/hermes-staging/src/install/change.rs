@@ -9,6 +9,7 @@ use hermes_core::text::{decode, fingerprint, unix_lines};
 use hermes_core::trigger::file as triggers;
 use serde::{Deserialize, Serialize};
 
+use super::own_lines::Spot;
 use crate::Error;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,7 +30,13 @@ pub(crate) enum Intent {
     /// Puts a line at the head of our block. It goes when the block does.
     Preamble { line: String, add: bool },
     /// Removes lines of the person's own, of which the first has this index, or puts them back.
-    OwnLines { lines: String, index: usize, remove: bool },
+    OwnLines {
+        lines: String,
+        index: usize,
+        #[serde(default)]
+        spot: Spot,
+        remove: bool,
+    },
     /// Adds, changes or removes an entry of a project's triggers.
     Trigger {
         id: String,
@@ -156,7 +163,13 @@ impl Intent {
                 rules::put_preamble(bytes, line).map(Some).map_err(faulty)
             }
             Self::Preamble { .. } => unchanged(),
-            Self::OwnLines { lines, index, remove } => {
+            Self::OwnLines { lines, index, spot, remove: false } => match spot
+                .find(bytes, lines, *index)
+            {
+                Some(index) => rules::restore_lines(bytes, index, lines).map(Some).map_err(faulty),
+                None => unchanged(),
+            },
+            Self::OwnLines { lines, index, .. } => {
                 let is_there = |at: &usize| {
                     bytes[*at..].starts_with(lines.as_bytes())
                         && decode(&bytes[..*at]).0.chars().last().is_none_or(|c| c == '\n')
@@ -167,12 +180,9 @@ impl Intent {
                     .take(*index)
                     .map(<[u8]>::len)
                     .sum();
-                match ([start].into_iter().chain(0..bytes.len()).find(is_there), remove) {
-                    (Some(at), true) => Ok(Some(rules::splice(bytes, at..at + lines.len(), b""))),
-                    (None, false) => {
-                        rules::restore_lines(bytes, *index, lines).map(Some).map_err(faulty)
-                    }
-                    _ => unchanged(),
+                match [start].into_iter().chain(0..bytes.len()).find(is_there) {
+                    Some(at) => Ok(Some(rules::splice(bytes, at..at + lines.len(), b""))),
+                    None => unchanged(),
                 }
             }
             Self::Trigger { id, after, .. } => triggers::put(file, id, after.as_deref())

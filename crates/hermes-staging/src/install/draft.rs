@@ -12,6 +12,7 @@ use hermes_core::hosts::{Host, HostFolders};
 use hermes_core::trigger::file as triggers;
 
 use super::change::{FileChange, Intent, Patch};
+use super::own_lines::Spot;
 use crate::Error;
 
 /// A file's content.
@@ -102,7 +103,19 @@ impl<'a> Draft<'a> {
         self.redo(FileChange { path: path.to_owned(), intent, patch: None })
     }
 
-    /// The same for a change that was recorded.
+    /// Takes out lines of the person's own, of which the first has this index.
+    pub fn remove_lines(
+        &mut self,
+        path: &Path,
+        lines: String,
+        index: usize,
+    ) -> Result<bool, Error> {
+        let spot =
+            self.file(path).map(|file| Spot::of(&file.bytes, &lines, index)).unwrap_or_default();
+        self.write(path, Intent::OwnLines { lines, index, spot, remove: true })
+    }
+
+    /// Makes a change that was recorded.
     pub fn redo(&mut self, change: FileChange) -> Result<bool, Error> {
         let file = self.file(&change.path);
         if file.is_none() && (self.is_file(&change.path) || self.is_dir(&change.path)) {

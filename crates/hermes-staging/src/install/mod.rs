@@ -5,6 +5,7 @@ pub(crate) mod change;
 pub(crate) mod draft;
 pub(crate) mod hiding;
 pub(crate) mod loading;
+mod own_lines;
 pub(crate) mod project;
 pub(crate) mod rule_places;
 pub(crate) mod skill_places;

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use hermes_core::Host;
-use hermes_core::artifact::outline::Form;
+use hermes_core::artifact::outline::{Entry, Form};
 use hermes_core::artifact::rules::same_words;
 use hermes_core::artifact::skill::Skill;
 use hermes_core::disk::Disk;
 use hermes_core::hosts::agent;
+use hermes_core::text::stance::negates;
 use hermes_core::text::{clean, counted, decode, estimate_tokens, headline, named_paths};
 use hermes_core::trigger::{Trigger, file as triggers};
 use schemars::JsonSchema;
@@ -55,6 +56,9 @@ pub struct Statement {
     pub line: usize,
     /// What it says.
     pub text: String,
+    /// Whether it is a numbered step, or stands under a heading that forbids. Code cannot tell what
+    /// either says by itself.
+    pub is_dependent: bool,
     /// Whether it is a block of code.
     pub is_code: bool,
     /// The lesson that it is, or else the id under which its repeats are recorded.
@@ -150,6 +154,15 @@ pub struct Inspection {
     pub costs: Vec<PromptCost>,
 }
 
+fn is_dependent(file: &[u8], item: &Entry) -> bool {
+    let (above, own) = file.split_at(item.lines.start.min(file.len()));
+    let mut lines = above.rsplit(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
+    let heading =
+        lines.find(|line| line.starts_with(b"#") || line.ends_with(b":") || line.ends_with(b":**"));
+    own.trim_ascii_start().first().is_some_and(u8::is_ascii_digit)
+        || heading.is_some_and(|line| negates(&decode(line).0) && !negates(&item.text))
+}
+
 impl Transaction<'_> {
     pub fn inspect(&self, folder: &Path) -> Inspection {
         let (checkout, found) = (self.checkout(folder), self.files.folders.found(&self.files));
@@ -199,6 +212,7 @@ impl Transaction<'_> {
                         .count()
                         + 1,
                     text: entry.text.clone(),
+                    is_dependent: entry.form == Form::Item && is_dependent(&file.bytes, entry),
                     is_code: entry.form == Form::Code,
                     id: lesson.map_or_else(|| id_of(&entry.text), |copy| copy.id.clone()),
                     is_lesson: lesson.is_some(),
@@ -214,13 +228,16 @@ impl Transaction<'_> {
     fn flaws_between(&self, statements: &[Statement]) -> Vec<Flaw> {
         let stances = statements
             .iter()
-            .filter(|own| !own.is_code && !own.text.ends_with(':'))
+            .filter(|own| !own.is_code && !own.is_dependent && !own.text.ends_with(':'))
             .map(|own| (own, self.state.stance(&own.text)));
         let rules = Vec::from_iter(stances.filter(|(_, stance)| stance.terms.len() >= MIN_TERMS));
         let mut flaws = Vec::new();
         for (at, (later, stance)) in rules.iter().enumerate() {
             let related = rules[..at].iter().filter(|(earlier, own)| {
-                earlier.is_read_with(later) && own.terms.shared(&stance.terms) > 0
+                // Approval has said so where one lesson had to go into two files.
+                let is_its_copy =
+                    later.is_lesson && earlier.id == later.id && earlier.path != later.path;
+                !is_its_copy && earlier.is_read_with(later) && own.terms.shared(&stance.terms) > 0
             });
             for (earlier, own) in related {
                 if same_words(&earlier.text, &later.text)
@@ -267,12 +284,18 @@ impl Transaction<'_> {
                             .any(is_deeper)
                 }
             };
-            let named = named_paths(&statement.text);
+            // "Do not create…" is kept if the path is not there.
+            let mut named = named_paths(&statement.text);
+            named.retain(|path| {
+                statement.text.split_once(path).is_none_or(|(before, _)| {
+                    !negates(before.rsplit(". ").next().unwrap_or(before))
+                })
+            });
             if let Some(path) = named.iter().copied().find(is_missing) {
                 let text =
                     format!("{} names {}, which is not there.", statement.cited(), clean(path));
                 let mut flaw = Flaw::of(FlawKind::MissingPath, text, &[statement]);
-                flaw.remedy.take_if(|_| !named.iter().all(is_missing));
+                flaw.remedy.take_if(|_| statement.is_dependent || !named.iter().all(is_missing));
                 flaws.push(flaw);
             }
         }
@@ -326,7 +349,17 @@ impl Transaction<'_> {
             let own = self.files.locate(reader.host, &reader.edition.files.concat(), site);
             let candidates =
                 if loaded.is_empty() && site.is_some() { self.files.rule_files(site) } else { own };
-            for path in candidates {
+            let is_for_one_agent = |path: &PathBuf| {
+                let local = |host: &Host| {
+                    self.files.locate(*host, agent(*host).instructions.local_file.as_slice(), site)
+                };
+                Host::ALL
+                    .iter()
+                    .filter(|host| **host != reader.host)
+                    .flat_map(local)
+                    .any(|own| own == *path)
+            };
+            for path in candidates.into_iter().filter(|path| !is_for_one_agent(path)) {
                 let Some(file) = self.files.file(&path) else { continue };
                 let is_read = |text: &str| {
                     loaded.iter().any(|(own, _)| {

@@ -114,8 +114,7 @@ impl Transaction<'_> {
             (Some(_), Some(_)) => Scope::Local,
             (Some(_), None) => Scope::Project,
         });
-        trigger.iter().try_for_each(Trigger::check)?;
-        record.trigger.clone_from(trigger);
+        record.trigger = self.usable(trigger.clone())?;
         check_own_text(&record, record.scope)?;
         // With nothing to go by, it is for the files that any agent would load.
         let found = Some(self.files.folders.found(&self.files)).filter(|found| !found.is_empty());

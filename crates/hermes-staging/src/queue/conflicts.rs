@@ -20,6 +20,9 @@ use crate::{Conflict, Error, Record};
 /// A model's word about two texts still counts while each keeps this much of its wording.
 const CLAIM_STILL_FITS: f32 = 0.6;
 
+/// Stands in a note where a lesson has its id.
+pub(super) const OWN_LINE: &str = "Your line";
+
 const QUOTED_CHARS: usize = 100;
 
 /// A text in a file that a lesson contradicts.
@@ -72,6 +75,7 @@ impl Clash {
     pub fn staying(&self, id: &str) -> String {
         let remedy = match &self.lesson {
             Some(copy) => format!(" `retire {}` removes that.", copy.id),
+            None if id == OWN_LINE => String::new(),
             None if self.can_be_removed() => {
                 format!(" `approve {id} --replace` removes that line.")
             }
@@ -258,7 +262,7 @@ impl Transaction<'_> {
         self.files.check_target(&clash.path, site, force)?;
         let Some(lesson) = &clash.lesson else {
             if let Some((lines, index)) = clash.own_lines.clone() {
-                self.files.write(&clash.path, Intent::OwnLines { lines, index, remove: true })?;
+                self.files.remove_lines(&clash.path, lines, index)?;
                 let text = headline(&clean(&clash.text), QUOTED_CHARS);
                 self.note(format!(
                     "{} replaces your line “{text}” in {}, which it contradicts.",

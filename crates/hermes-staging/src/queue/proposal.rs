@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::record::{Record, Standing};
+use super::record::{Record, Source, Standing};
 use super::remedies::Remedy;
 use super::transaction::Transaction;
 use crate::Approval;
@@ -227,7 +227,12 @@ impl Transaction<'_> {
             diff: None,
             is_replaced: false,
         };
-        self.records().map(|(_, other)| other).filter(is_opposite).map(conflict).collect()
+        // An audit's remedy quotes a line in order to remove it, so it takes no side.
+        let others = self
+            .records()
+            .map(|(_, other)| other)
+            .filter(|other| ![record.source, other.source].contains(&Source::Audit));
+        others.filter(is_opposite).map(conflict).collect()
     }
 
     fn as_stored(&self, record: &Record, approval: &Approval) -> Proposal {

@@ -12,7 +12,6 @@ use super::new_record::id_of;
 use super::record::{Source, Standing, TITLE_CHARS};
 use super::transaction::Transaction;
 use crate::install::Site;
-use crate::install::change::Intent;
 use crate::{Error, Flaw, FlawKind, Record};
 
 /// Lines to take out of an instruction file.
@@ -137,7 +136,7 @@ impl Transaction<'_> {
         let (lines, index) =
             self.lines_now(&record.id, remedy).ok_or_else(|| Error::Changed(path.clone()))?;
         self.files.check_target(&path, remedy.site.as_deref(), force)?;
-        self.files.write(&path, Intent::OwnLines { lines, index, remove: true })?;
+        self.files.remove_lines(&path, lines, index)?;
         self.update(at).standing = Standing::Applied;
         Ok(Approved {
             hosts: record.hosts,

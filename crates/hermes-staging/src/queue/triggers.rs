@@ -115,9 +115,22 @@ impl Transaction<'_> {
         })
     }
 
+    /// A trigger that the person gave, with a full path in this checkout taken from its root.
+    pub(super) fn usable(&self, trigger: Option<Trigger>) -> Result<Option<Trigger>, Error> {
+        let Some(mut trigger) = trigger else { return Ok(None) };
+        for glob in [&mut trigger.on_edit, &mut trigger.must_edit].into_iter().flatten() {
+            if let Some(inside) =
+                self.here().and_then(|root| Path::new(glob).strip_prefix(root).ok())
+            {
+                *glob = format!("/{}", inside.to_string_lossy().replace('\\', "/"));
+            }
+        }
+        trigger.check()?;
+        Ok(Some(trigger))
+    }
+
     pub(super) fn set_trigger(&mut self, at: usize, trigger: Option<Trigger>) -> Result<(), Error> {
-        trigger.iter().try_for_each(Trigger::check)?;
-        let record = self.get(at).clone();
+        let (trigger, record) = (self.usable(trigger)?, self.get(at).clone());
         self.report(at);
         self.note(
             trigger

@@ -3,6 +3,7 @@
 use hermes_core::artifact::lesson::Kind;
 use hermes_core::text::clean;
 
+use super::conflicts::OWN_LINE;
 use super::log::{FieldChange, Logged};
 use super::record::Source;
 use super::transaction::Transaction;
@@ -86,7 +87,7 @@ impl Transaction<'_> {
             };
             let (id, text) = match change.intent {
                 Intent::Rule { id, after: Some(text), .. } => (id, text),
-                Intent::OwnLines { lines, remove: false, .. } => ("Your line".to_owned(), lines),
+                Intent::OwnLines { lines, remove: false, .. } => (OWN_LINE.to_owned(), lines),
                 _ => continue,
             };
             let known = self.by_id(&id).cloned();

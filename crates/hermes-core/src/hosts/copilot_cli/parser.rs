@@ -109,6 +109,10 @@ impl CopilotParser {
                     .captures(field(data, "message"));
                 self.rounds.session.directory = trusted.map(|found| found[1].to_owned());
             }
+            // A resumed document moves into the log, and its file is deleted.
+            "session.import_legacy" => {
+                events_of(&data["legacySession"]).iter().skip(1).for_each(|event| self.event(event))
+            }
             "session.snapshot_rewind" => {
                 self.before
                     .get(field(data, "upToEventId"))
@@ -127,6 +131,8 @@ impl CopilotParser {
                 self.rounds.set_finished(items(&data["toolRequests"]).len() == 0);
             }
             "tool.execution_start" => {
+                let directory = &mut self.rounds.session.directory;
+                *directory = directory.take().or_else(|| folder_in(&data["arguments"]));
                 self.rounds.call(call, field(data, "toolName"), &arguments(&data["arguments"]));
                 self.running.push(call.to_owned());
             }
@@ -197,7 +203,8 @@ impl CopilotParser {
                 .for_each(|(call, outcome)| self.rounds.result(&call, outcome, said));
             return self.rounds.result(call, Outcome::Ok, said);
         }
-        match (outcome, pattern!(r"<command [^>]*shellId: ([\w-]+)").captures(output)) {
+        match (outcome, pattern!(r"<command [^>]*(?:shellId|sessionId): ([\w-]+)").captures(output))
+        {
             (None, Some(found)) => {
                 self.shells.insert(found[1].to_owned(), call.to_owned());
                 self.rounds
@@ -206,6 +213,16 @@ impl CopilotParser {
             _ => self.rounds.result(call, outcome.unwrap_or(Outcome::Unknown), said),
         }
     }
+}
+
+/// Old versions record no project, so the first folder that a call names stands for it.
+fn folder_in(arguments: &Value) -> Option<String> {
+    let moved_to = pattern!(r"^cd (/[^\s;&]+)").captures(field(arguments, "command"));
+    let named = || {
+        pattern!(r"^((?:/|[A-Za-z]:\\).*?)(?:[/\\](?:[^/\\]*\.\w+|\w+file))?$")
+            .captures(field(arguments, "path"))
+    };
+    moved_to.or_else(named).map(|found| found[1].to_owned())
 }
 
 /// An old document as the events that it would be today. Its timeline has the typed words and

@@ -72,5 +72,7 @@ fn an_old_document_is_read_by_its_timeline() {
     let messages =
         json!([{"role": "user", "content": "Build.\n<reminder>Always plan.</reminder>"}]);
     let document = json!({"sessionId": "s", "chatMessages": messages, "timeline": timeline});
-    assert_eq!(read(&[document]), json!([["Typed: Build.", "failed"]]));
+    for record in [event("session.import_legacy", json!({"legacySession": document})), document] {
+        assert_eq!(read(&[record]), json!([["Typed: Build.", "failed"]]));
+    }
 }

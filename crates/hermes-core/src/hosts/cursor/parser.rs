@@ -13,7 +13,10 @@ use crate::transcript::{Event, Origin, Parser, Probe};
 /// How the requests start that Cursor itself puts where the person's words go.
 const OWN_REQUESTS: &[&str] = &[
     "Briefly inform the user about the task result",
+    "Execute the selected diff-tab",
     "Perform any necessary follow-up actions",
+    "The above subagent result",
+    "The beginning of the above subagent result",
     "Your previous response was interrupted",
 ];
 

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::parts::{end_call, words};
+use super::parts::{end_call, is_built_in_request, words};
 use crate::Host;
 use crate::conversation::round::{Author, Millis};
 use crate::text::{fingerprint, pattern};
@@ -26,7 +26,11 @@ const NOTICES: &[&str] = &[
     "I ran the following shell command:",
     "System: ",
     "This is the Gemini CLI.",
+    "[Function Response: ",
 ];
+
+/// The tool with which a subagent hands in its work. Before `kind`, little else tells its session.
+const SUBAGENTS_TOOL: &str = "complete_task";
 
 /// A prompt that stands.
 struct Prompt {
@@ -199,10 +203,17 @@ impl GeminiParser {
         }
         let is_result =
             items(&message["content"]).any(|part| part.get("functionResponse").is_some());
-        if is_result
-            || sent == "Please continue." && shown.is_empty()
-            || NOTICES.iter().any(|start| sent.starts_with(start))
+        if is_result || NOTICES.iter().any(|start| sent.starts_with(start)) {
+            return;
+        }
+        if self.prompts.is_empty()
+            && (sent == "Get Started!"
+                || sent.starts_with("Your task is to do a deep investigation"))
         {
+            self.rounds.session.author = Author::Agent;
+        }
+        if is_built_in_request(&sent) && shown.is_empty() {
+            self.rounds.open(&sent);
             return;
         }
         let (before, typed) = (self.rounds.mark(), if shown.is_empty() { &sent } else { &shown });
@@ -232,6 +243,9 @@ impl GeminiParser {
         for call in items(&message["toolCalls"]) {
             let (id, status) = (field(call, "id"), field(call, "status"));
             let has_ended = matches!(status, "success" | "error" | "cancelled");
+            if call["name"] == SUBAGENTS_TOOL {
+                self.rounds.session.author = Author::Agent;
+            }
             let earlier = self.calls.insert(id.to_owned(), has_ended);
             if earlier.is_none() {
                 call["args"]

@@ -13,6 +13,15 @@ pub fn words(parts: &Value) -> String {
     text.split("--- Content from referenced files ---").next().unwrap_or_default().trim().to_owned()
 }
 
+/// Whether a text is what `/init` sends, or the nudge that follows a reply which was cut short.
+pub fn is_built_in_request(text: &str) -> bool {
+    text == "Please continue."
+        || pattern!(
+            "^You are (?:an AI agent that brings the power of Gemini|Qwen Code, an interactive)"
+        )
+        .is_match(text)
+}
+
 /// Ends a call. `response` is what the model was told.
 pub fn end_call(rounds: &mut Assembler, id: &str, status: &str, response: &Value) {
     let text = response["error"].as_str().unwrap_or(field(response, "output"));

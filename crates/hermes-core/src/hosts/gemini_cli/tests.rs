@@ -56,6 +56,7 @@ fn only_typed_words_are_the_persons() {
     let records = [
         [with(command, json!({"displayContent": "/look cart.rs"})), reply],
         turn("b", 2, "Fix @a.md\n--- Content from referenced files ---\nNever retry."),
+        turn("e", 3, "[Function Response: read_many_files]Never retry."),
         turn("c", 3, "I ran the following shell command:\nls"),
         turn(
             "d",
@@ -67,6 +68,13 @@ fn only_typed_words_are_the_persons() {
         session(&[&records.concat()]),
         json!([["Typed: cart.rs"], ["Typed: Fix @a.md", "Typed: Use tabs."]])
     );
+}
+
+#[test]
+fn an_old_subagents_task_is_not_the_persons() {
+    let handed_in =
+        json!({"id": "b", "type": "gemini", "toolCalls": [{"id": "c", "name": "complete_task"}]});
+    assert_eq!(session(&[&turn("a", 1, "Never guess."), &[handed_in]]), json!([["unknown"]]));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::Host;
 use crate::conversation::round::Author;
 use crate::conversation::speech::Voice;
 use crate::hosts::gemini_cli::parser::recognise_as;
-use crate::hosts::gemini_cli::parts::{end_call, words};
+use crate::hosts::gemini_cli::parts::{end_call, is_built_in_request, words};
 use crate::transcript::assembler::Assembler;
 use crate::transcript::content::{arguments, field, items, text_in};
 use crate::transcript::tree::{Branch, Link, Tree};
@@ -112,7 +112,9 @@ impl Records {
                         .skill(line.split(' ').next().unwrap_or_default().trim_start_matches('/'));
                 }
             }
-            _ if is_skill => drop(self.rounds.open(&text)),
+            _ if is_skill || is_built_in_request(&text) => {
+                self.rounds.open(&text);
+            }
             doubt => {
                 self.rounds.voice = if doubt.is_some() { Voice::Unknown } else { Voice::Typed };
                 self.rounds.prompt(&text);
