@@ -142,8 +142,7 @@ impl CodexLogin {
         let off = Vec::from_iter(
             CODEX_FEATURES.split(' ').filter(is_known).map(|name| format!("--disable={name}")),
         );
-        let servers =
-            list(&format!("mcp list --json {}", off.join(" ")).trim_end().to_owned()).await?;
+        let servers = list(format!("mcp list --json {}", off.join(" ")).trim_end()).await?;
         let servers: Vec<Value> = serde_json::from_str(&servers).unwrap_or_default();
         let names = servers.iter().filter_map(|server| server["name"].as_str());
         let settings = CODEX_SETTINGS.split(' ').map(str::to_owned);

@@ -75,7 +75,8 @@ impl Entries {
     fn user(&mut self, text: &str) {
         let Some(skill) = pattern!(r#"(?s)^<skill name="([^"]+)".*\n</skill>(.*)"#).captures(text)
         else {
-            return drop(self.0.prompt(text));
+            self.0.prompt(text);
+            return;
         };
         self.0.open(text);
         self.0.skill(&skill[1]);
