@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use hermes_core::shell;
 use hermes_core::text::{counted, headline};
-use hermes_core::trigger::Act;
+use hermes_core::trigger::{Act, Progress};
 use hermes_reflect::internal::{
-    Armed, Effect, Firing, Scene, parse_since, pause as pause_until, paused_until,
+    Armed, Effect, Firing, Scene, damaged_files, parse_since, pause as pause_until, paused_until,
 };
 use hermes_reflect::{Engine, Lesson, LessonQuery, Settings, Timestamp, Trigger};
 use serde::Serialize;
@@ -83,6 +83,7 @@ pub struct Overview {
     triggers: Vec<Lesson>,
     /// Oldest first.
     firings: Vec<Firing>,
+    problems: Vec<String>,
 }
 
 fn with_triggers(engine: &Engine, folder: PathBuf) -> Result<Vec<Lesson>, Failure> {
@@ -107,6 +108,7 @@ impl Overview {
             paused_until: until.filter(|until| *until != Timestamp::MAX),
             triggers: with_triggers(engine, folder)?,
             firings: Firing::all(engine.settings()),
+            problems: damaged_files(engine.settings()),
         })
     }
 
@@ -116,6 +118,7 @@ impl Overview {
         if self.paused {
             text.push(Tone::Warning, pause_in_words(self.paused_until.unwrap_or(Timestamp::MAX)));
         }
+        self.problems.iter().for_each(|problem| text.push(Tone::Warning, problem));
         if self.triggers.is_empty() {
             text.push(
                 Tone::Plain,
@@ -168,6 +171,16 @@ pub struct Explanation {
     why: String,
 }
 
+/// What a call means for a trigger that acts only when the agent finishes.
+fn at_the_finish(trigger: &Trigger, act: &Act) -> &'static str {
+    match (act, Progress::counts(trigger, act)) {
+        (Act::Edit { .. }, true) => "This edit counts when the turn ends",
+        (Act::Edit { .. }, false) => "This edit does not count",
+        (Act::Run(_), true) => "This command counts as that, unless it fails",
+        (Act::Run(_), false) => "This command does not count as that",
+    }
+}
+
 /// What each trigger of a folder would make of a command, or of an edit to a path.
 pub fn explain(
     engine: &Engine,
@@ -189,6 +202,9 @@ pub fn explain(
             .map(|(armed, ..)| (armed, scene.meets(armed, &act)));
         let (fires, why) = match (verdict, paused_until(settings)) {
             (None, _) => (false, format!("its trigger waits for `approve {}`", lesson.id)),
+            (Some((armed, Err(_))), _) if armed.trigger.is_about_finishing() => {
+                (false, format!("it {}. {}", armed.trigger, at_the_finish(&armed.trigger, &act)))
+            }
             (Some((armed, Err(silence))), _) => {
                 (false, format!("it {}, and {silence}", armed.trigger))
             }

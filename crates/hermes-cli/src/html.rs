@@ -4,8 +4,8 @@ use hermes_core::text::printable;
 use hermes_reflect::{Evidence, Impact, LessonImpact, Proposal, Recurrence, Timestamp, Week};
 
 use hermes_app::render::{
-    Tone, date, describe_blind_spot, describe_period, describe_trigger, describe_use,
-    describe_verdict, heading, project_name,
+    Tone, date, describe_blind_spot, describe_no_verdict, describe_period, describe_trigger,
+    describe_use, describe_verdict, heading, project_name,
 };
 
 fn escape(text: &str) -> String {
@@ -172,7 +172,9 @@ fn lesson_card(lesson: &LessonImpact) -> String {
         element("h3", "", &lesson.title),
         element("p", "faint", &about),
         describe_trigger(lesson).map(|line| element("p", "", &line)).unwrap_or_default(),
-        outcome.unwrap_or_default(),
+        outcome
+            .or(describe_no_verdict(lesson).map(|why| element("p", "faint", why)))
+            .unwrap_or_default(),
     ]
     .concat()
 }

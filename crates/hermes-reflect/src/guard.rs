@@ -182,6 +182,11 @@ impl Firing {
     }
 }
 
+/// What keeps lessons or triggers in the working directory's files from acting, a sentence each.
+pub fn damaged_files(settings: &Settings) -> Vec<String> {
+    Armed::damage(settings.queue_context())
+}
+
 fn pause_path(settings: &Settings) -> PathBuf {
     settings.home.join("paused.json")
 }

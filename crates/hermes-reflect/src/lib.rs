@@ -75,7 +75,7 @@ pub mod internal {
     pub use hermes_core::hosts::HostFolders;
     pub use hermes_staging::{Armed, Lock, OsDisk, read_note};
 
-    pub use crate::guard::{Effect, Firing, Scene, pause, paused_until};
+    pub use crate::guard::{Effect, Firing, Scene, damaged_files, pause, paused_until};
     pub use crate::impact::team_impact;
 
     pub use crate::consent::{Allowed, Applied, Consent, DAILY_TOKENS, Setup};

@@ -10,8 +10,8 @@ const RECENT_RUNS: u32 = 50;
 /// What is new since the person was last told.
 #[derive(Debug, Clone, Default)]
 pub struct News {
-    /// The titles of the new pending proposals.
-    pub titles: Vec<String>,
+    /// The strongest new pending proposal: its position among all, from 1, and its title.
+    pub first: Option<(usize, String)>,
     /// All pending proposals.
     pub pending: usize,
     /// The lessons of the working directory's project whose triggers newly await approval.
@@ -39,8 +39,9 @@ pub fn take_news(engine: &Engine) -> Result<News, Error> {
             let pending = queue.ranked(Status::Pending);
             let mut news = News { pending: pending.len(), ..News::default() };
             for record in pending {
-                if is_new(&format!("announced {}", record.id), 1)? {
-                    news.titles.push(record.title.clone());
+                if is_new(&format!("announced {}", record.id), 1)? && news.first.is_none() {
+                    let position = queue.records().iter().position(|other| other.id == record.id);
+                    news.first = position.map(|at| (at + 1, record.title.clone()));
                 }
             }
             let mut here = LessonQuery::default();

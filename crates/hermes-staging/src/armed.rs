@@ -76,6 +76,13 @@ impl Armed {
         }
     }
 
+    /// What is broken in the working directory's rules files and triggers file, a sentence each.
+    pub fn damage(context: Context) -> Vec<String> {
+        let state = State::new(context, PathBuf::new(), Vec::new());
+        let files = Transaction::new(&state);
+        files.damaged(files.here().as_deref()).into_iter().map(|flaw| flaw.text).collect()
+    }
+
     /// For each trigger and the checkout that it would act in, its lesson's words as the files have
     /// them; `None` if they no longer have the lesson, or have another trigger for it.
     pub fn confirm(context: Context, candidates: &[(&Self, Option<&Path>)]) -> Vec<Option<String>> {

@@ -29,7 +29,7 @@ pub enum Error {
     NotFound(String),
     #[error("more than one proposal matches `{0}`")]
     Ambiguous(String),
-    #[error("{id} is {status}, so it cannot be {action}")]
+    #[error("{id} is {status}{}", consequence(*status, action))]
     WrongStatus { id: String, status: Status, action: &'static str },
     #[error("{} cannot be installed: {cause}", path.display())]
     Unfit { path: PathBuf, cause: String },
@@ -63,6 +63,13 @@ pub enum Error {
     NothingToUndo(Option<String>),
     #[error("{0}")]
     Usage(&'static str),
+}
+
+fn consequence(status: Status, action: &str) -> String {
+    match status.to_string() == action {
+        true => " already".to_owned(),
+        false => format!(", so it cannot be {action}"),
+    }
 }
 
 fn fate(kept: Option<&Path>) -> String {
@@ -122,6 +129,16 @@ impl Error {
                  from their own files and installed files stay; history is analysed anew."
             }
             Self::Newer { .. } => "Upgrade hermes-reflect. The file was not changed.",
+            Self::WrongStatus { status: Status::Approved, .. } => {
+                "`approve ID --to AGENT` gives it to more agents, `edit ID` changes it, and `retire ID` removes it."
+            }
+            Self::WrongStatus {
+                status: Status::Rejected | Status::Dismissed | Status::Retired,
+                ..
+            } => "`hermes-reflect undo ID` takes that back.",
+            Self::WrongStatus { status: Status::Superseded, .. } => {
+                "`hermes-reflect show ID` says why. If you want it all the same, `add` its text."
+            }
             Self::NotFound(_) | Self::WrongStatus { .. } | Self::NothingToUndo(_) => {
                 "`hermes-reflect list --all` shows every proposal, and `lessons` what is installed."
             }

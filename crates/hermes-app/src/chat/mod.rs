@@ -66,12 +66,12 @@ pub(crate) fn weekly(app: &App, host: Host) -> Result<Option<Notice>, Failure> {
 
 /// One line on what is new since the person was last told, if anything is.
 pub(crate) fn news(app: &App) -> Result<Option<Notice>, Failure> {
-    let News { titles, pending, triggers, failure } = take_news(app.engine()?)?;
-    let waiting = titles.first().map(|title| {
-        let (count, title) = (counted(pending, "proposal"), headline(title, 70));
+    let News { first, pending, triggers, failure } = take_news(app.engine()?)?;
+    let waiting = first.map(|(number, title)| {
+        let (count, title) = (counted(pending, "proposal"), headline(&title, 70));
         let which = if pending == 1 { "" } else { ", among them" };
         format!(
-            "hermes-reflect has {count} for you to review{which}: “{title}” Type /skill-refresh"
+            "hermes-reflect has {count} for you to review{which}: [{number}] “{title}” Type /skill-refresh"
         )
     });
     let unapproved = triggers.first().map(|id| {

@@ -16,13 +16,32 @@ const USAGE: &str = "Type /skill-refresh and then: show N, keep N... [--scope pr
 
 const SEPARATORS: [char; 3] = [',', '，', '、'];
 
-/// Notes a proposal as shown. True if it was for someone else the time before, as it can be after
-/// a run in the background.
-fn note_shown(engine: &Engine, proposal: &Proposal) -> bool {
+/// Notes a proposal as shown. Tells whether it is for the same agents and scope as when it was last
+/// shown, which a run in the background can change; `None` if it never was.
+fn note_shown(engine: &Engine, proposal: &Proposal) -> Option<bool> {
     let hosts = proposal.hosts.iter().map(|host| 1 << (*host as u32 + 2));
     let reach = hosts.sum::<i64>() + proposal.scope as i64;
     let before = swap_mark(engine, &format!("shown {}", proposal.id), reach);
-    before.is_ok_and(|before| before.is_some_and(|before| before != reach))
+    before.ok().flatten().map(|before| before == reach)
+}
+
+/// What has to be read before these proposals are installed, if anything.
+fn to_read_first(engine: &Engine, chosen: &[&Proposal], approval: &Approval) -> Option<String> {
+    let names_reach =
+        approval.scope.is_some() && (!approval.hosts.is_empty() || approval.all_hosts);
+    let unread = Vec::from_iter(chosen.iter().filter_map(|proposal| {
+        let cause = match note_shown(engine, proposal) {
+            Some(false) if !names_reach => "new evidence has changed where this goes",
+            // Nothing has announced its number, so that may well be a slip.
+            None if proposal.status == Status::Held => "this one is held, and was not shown yet",
+            _ => return None,
+        };
+        Some(format!(
+            "Nothing was installed: {cause}. Read it, then type the command again.\n\n{}",
+            render::proposal(proposal, WIDTH)
+        ))
+    }));
+    (!unread.is_empty()).then(|| unread.join("\n\n"))
 }
 
 /// The names that open a command's arguments, and the reason after them or after a colon.
@@ -108,19 +127,13 @@ pub(crate) fn run(
                 rest.iter().position(|word| word.starts_with("--")).unwrap_or(rest.len()),
             );
             let (ids, approval) = (ids_of(names)?, approval(options)?);
-            let chosen = all.iter().filter(|p| ids.contains(&p.id) && p.status.is_staged());
-            let changed: Vec<String> = chosen
-                .filter(|proposal| note_shown(engine, proposal))
-                .map(|proposal| render::proposal(proposal, WIDTH).to_string())
-                .collect();
-            if !changed.is_empty()
-                && (approval.scope.is_none() || (approval.hosts.is_empty() && !approval.all_hosts))
-            {
-                return Ok(format!(
-                    "Nothing was installed: new evidence has changed where this goes. \
-                    Read it, then type the command again.\n\n{}",
-                    changed.join("\n")
-                ));
+            let is_numbered_held =
+                |p: &Proposal| p.status == Status::Held && !names.contains(&&*p.id);
+            let chosen = all
+                .iter()
+                .filter(|p| ids.contains(&p.id) && (p.status.is_staged() || is_numbered_held(p)));
+            if let Some(text) = to_read_first(engine, &Vec::from_iter(chosen), &approval) {
+                return Ok(text);
             }
             engine.approve(&ids, &approval)?
         }

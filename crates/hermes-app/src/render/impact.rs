@@ -38,6 +38,12 @@ pub fn describe_trigger(lesson: &LessonImpact) -> Option<String> {
     lesson.trigger.as_ref().map(|trigger| format!("caught {caught}: its trigger {trigger}"))
 }
 
+/// Why a rule has no counts, if it has none. A skill is judged by its use.
+pub fn describe_no_verdict(lesson: &LessonImpact) -> Option<&'static str> {
+    (lesson.recurrence.is_none() && !lesson.kind.is_skill())
+        .then_some("cannot tell: no such mistake was recognised in your history, before or since")
+}
+
 /// How often a skill was loaded.
 pub fn describe_use(skill: &SkillUse) -> String {
     match (skill.loads, skill.unused) {
@@ -80,6 +86,7 @@ pub fn impact(impact: &Impact, width: usize) -> Text {
             ),
         );
         describe_trigger(lesson).iter().for_each(|line| text.wrap(Tone::Plain, "  ", line, width));
+        describe_no_verdict(lesson).iter().for_each(|why| text.wrap(Tone::Faint, "  ", why, width));
         let Some(recurrence) = &lesson.recurrence else { continue };
         let (tone, verdict) = describe_verdict(recurrence.verdict);
         let [before, after] =

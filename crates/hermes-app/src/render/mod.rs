@@ -16,7 +16,8 @@ use hermes_reflect::{Scope, Timestamp};
 pub use self::audit::audit;
 pub use self::impact::impact;
 pub use self::impact::{
-    describe_blind_spot, describe_period, describe_trigger, describe_use, describe_verdict,
+    describe_blind_spot, describe_no_verdict, describe_period, describe_trigger, describe_use,
+    describe_verdict,
 };
 pub use self::lesson::lessons;
 pub use self::proposal::{batch_order, decision, heading, list, proposal, trigger};

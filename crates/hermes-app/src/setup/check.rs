@@ -9,6 +9,7 @@ use hermes_reflect::internal::{OsDisk, host_folders, setup};
 use hermes_reflect::{Host, Settings, Timestamp};
 use serde::Serialize;
 
+use super::Plan;
 use crate::Surroundings;
 use crate::hook::Heartbeat;
 
@@ -45,10 +46,12 @@ pub fn check(surroundings: &Surroundings, settings: &Settings, host: Host) -> Ch
     let (title, again) = (agent(host).title, format!("Run `hermes-reflect setup --to {host}`."));
     let Some(Connected { version, hook_line, fault }) = found else {
         let was_wanted = setup(settings).agents.contains_key(&host);
-        checked.problems.extend(
-            was_wanted
-                .then(|| format!("{title} is not connected, although `setup` chose it. {again}")),
-        );
+        checked.problems.extend(was_wanted.then(|| {
+            let plan = Plan::connecting(surroundings, settings, &[host]).ok();
+            let by_hand = plan.and_then(|mut plan| plan.agents.pop()).filter(|own| !own.connected);
+            let remedy = by_hand.and_then(|own| own.steps).unwrap_or(again);
+            format!("{title} is not connected, although `setup` chose it. {remedy}")
+        }));
         return checked;
     };
     checked.problems.extend(

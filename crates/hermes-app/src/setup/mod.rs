@@ -191,7 +191,11 @@ impl<'a> Plan<'a> {
                 .map(|edit| format!("`{}` in {}", edit.keys.join("."), edit.path.display())),
         );
         let is_new = |folder: &&Path| {
-            self.after.created.iter().any(|own| own == folder) && !folder.ends_with("plugins")
+            // The folders above ours may come to hold other plugins.
+            let mut ends = folder.iter().rev().take_while(|part| *part != "plugins");
+            self.after.created.iter().any(|own| own == folder)
+                && (folder.starts_with(&self.settings.home) && !folder.ends_with("plugins")
+                    || ends.any(|part| part.to_string_lossy().contains("hermes-reflect")))
         };
         let roots =
             changed.iter().map(|path| path.ancestors().take_while(is_new).last().unwrap_or(path));

@@ -6,8 +6,8 @@ use hermes_core::text::counted;
 use hermes_openspec::skills::SkillSet;
 use hermes_reflect::Engine;
 use hermes_reflect::internal::{
-    Consent, HostSurvey, Setup, check_store, last_failure, missing_command, model_name,
-    paused_until, survey,
+    Consent, HostSurvey, Setup, check_store, damaged_files, last_failure, missing_command,
+    model_name, paused_until, survey,
 };
 use serde::Serialize;
 
@@ -45,6 +45,7 @@ pub(super) fn run(surroundings: &Surroundings, terminal: &Terminal) -> Result<()
     let (model, mut problems) = model_name(&engine)
         .map_or_else(|error| (None, vec![describe(error)]), |name| (name, Vec::new()));
     problems.extend(missing_command(settings));
+    problems.extend(damaged_files(settings));
     problems.extend(last_failure(settings).map(|cause| format!("the last run failed: {cause}")));
     problems.extend(check_store(settings).err().map(describe));
     let consent = Setup::load(&settings.home)

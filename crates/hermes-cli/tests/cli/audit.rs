@@ -92,3 +92,11 @@ fn a_model_sees_a_contradiction_in_other_words() {
     let audit = sandbox.json(&["audit", "--model", "m", "--base-url", &model.url()]);
     assert!(finding(&audit, "conflict")["text"].as_str().unwrap().contains("merge commits"));
 }
+
+#[test]
+fn a_rule_that_says_more_than_its_missing_path_is_not_proposed_for_removal() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shop/CLAUDE.md", "- Put migrations in `db/migrations/` and add a down step.\n");
+    assert!(sandbox.run(&["audit"]).stdout.contains("db/migrations"));
+    assert!(sandbox.pending().is_empty());
+}

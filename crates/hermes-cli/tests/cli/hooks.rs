@@ -227,3 +227,13 @@ fn reflect_last_takes_this_projects_latest_session() {
     assert_eq!(sandbox.json(&["reflect", "--last"])["sessions"], 1);
     assert_eq!(sandbox.texts(), [RULE]);
 }
+
+#[test]
+fn the_news_gives_the_number_and_a_held_proposal_is_shown_before_it_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.hold_skill();
+    end(&sandbox, &sandbox.chat(3).turn(RULE));
+    assert!(greeting(&sandbox, "claude-code").as_str().unwrap().contains("[2] “Always pin"));
+    assert!(typed(&sandbox, "skill-refresh", "keep 1").starts_with("Nothing was installed"));
+    assert!(typed(&sandbox, "skill-refresh", "keep 1").starts_with("Approved"));
+}

@@ -120,3 +120,53 @@ fn what_a_model_found_is_not_proposed_again_offline() {
     assert_eq!(sandbox.texts(), [lesson]);
     assert!(field(&dropped, "reason")[0].starts_with("a model found it already"));
 }
+
+#[test]
+fn what_was_done_in_a_removed_worktree_is_undone_where_it_was_merged() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("shop/.git/worktrees/feature/commondir", "../..\n");
+    let link = format!("gitdir: {}/.git/worktrees/feature\n", sandbox.project.display());
+    sandbox.write("feature/.git", link);
+    let main = std::mem::replace(&mut sandbox.project, sandbox.home.join("feature"));
+    let id = sandbox.install_rule(1, SQUASH, &[]);
+    sandbox.json(&["edit", &id, "--text", NO_SQUASH]);
+    sandbox.write("shop/CLAUDE.md", sandbox.read("feature/CLAUDE.md"));
+    std::fs::remove_dir_all(std::mem::replace(&mut sandbox.project, main)).unwrap();
+
+    sandbox.json(&["undo"]);
+    assert_eq!(sandbox.files_with(SQUASH), ["shop/CLAUDE.md"]);
+    sandbox.json(&["undo"]);
+    assert!(sandbox.files_with(SQUASH).is_empty());
+}
+
+#[test]
+fn impact_follows_a_project_that_was_renamed() {
+    let mut sandbox = Sandbox::new();
+    let id = sandbox.install_rule(1, SQUASH, &[]);
+    std::fs::rename(&sandbox.project, sandbox.home.join("store")).unwrap();
+    sandbox.project = sandbox.home.join("store");
+    assert_eq!(field(&sandbox.json(&["impact", "--project", "."])["lessons"], "id"), [id]);
+}
+
+#[test]
+fn a_lesson_retired_on_another_branch_is_in_force_where_it_still_stands() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.install_rule(1, SQUASH, &[]);
+    let file = sandbox.read("shop/CLAUDE.md");
+    sandbox.write("shop/CLAUDE.md", "# Shop\n");
+    sandbox.json(&["retire", &id]);
+    sandbox.write("shop/CLAUDE.md", &file);
+    assert_eq!(field(&sandbox.json(&["impact"])["lessons"], "id"), [&*id]);
+    sandbox.json(&["approve", &id]);
+    assert_eq!(sandbox.json(&["show", &id])["status"], "approved");
+    assert_eq!(sandbox.read("shop/CLAUDE.md"), file);
+}
+
+#[test]
+fn a_rule_that_is_typed_again_more_loosely_is_not_installed_twice() {
+    let sandbox = Sandbox::new();
+    for text in [SQUASH, "always squash commits"] {
+        sandbox.json(&["add", text, "--approve"]);
+    }
+    assert_eq!(field(&sandbox.json(&["lessons"]), "text"), [SQUASH]);
+}

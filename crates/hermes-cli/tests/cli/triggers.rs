@@ -280,3 +280,68 @@ fn what_the_hook_says_is_neither_a_failure_nor_the_persons_words() {
         json!([[], [], []])
     );
 }
+
+#[test]
+fn an_exception_leaves_the_general_rule_and_its_trigger() {
+    let (sandbox, id) = with_lesson("Use pnpm, never npm.", NO_NPM);
+    let notes = sandbox.notes(&["add", "Use npm to publish.", "--approve"]);
+    assert!(notes.contains(&format!("`retire {id}`")), "{notes}");
+    assert!(blocks(&sandbox, "npm install"));
+}
+
+#[test]
+fn a_lesson_moves_to_another_scope_with_its_edits_and_its_trigger() {
+    let (sandbox, id) = with_lesson(PNPM, NO_NPM);
+    sandbox.json(&["edit", &id, "--text", "Install with pnpm."]);
+    let before = sandbox.files_with("Install with pnpm.");
+    for scope in ["user", "project"] {
+        sandbox.json(&["approve", &id, "--scope", scope]);
+        let lessons = sandbox.json(&["lessons"]);
+        assert_eq!(
+            [field(&lessons, "scope"), field(&lessons, "text")],
+            [[scope], ["Install with pnpm."]]
+        );
+        assert!(blocks(&sandbox, "npm install"), "{scope}");
+    }
+    for _ in 0..2 {
+        sandbox.json(&["undo"]);
+    }
+    assert_eq!(sandbox.files_with("Install with pnpm."), before);
+}
+
+#[test]
+fn a_trigger_follows_the_persons_line_while_that_says_the_same() {
+    let (sandbox, line) = (Sandbox::new(), "Never run `go test` directly.");
+    let file = sandbox.project.join("CLAUDE.md");
+    sandbox.write(&file, format!("- {line}\n"));
+    sandbox.json(&["add", line, "--on-command", "go test", "--block", "--approve"]);
+    sandbox.write(&file, "- Never run `go test` directly, ever.\n");
+    assert!(blocks(&sandbox, "go test"));
+    sandbox.write(&file, "- Never run `go vet` directly.\n");
+    assert!(!blocks(&sandbox, "go test"));
+    assert!(sandbox.run(&["lessons"]).stdout.contains("Your line was changed"));
+}
+
+#[test]
+fn a_typo_in_the_triggers_file_is_reported() {
+    let (sandbox, _) = with_lesson(PNPM, NO_NPM);
+    let file = sandbox.project.join(".hermes-reflect/triggers.toml");
+    sandbox.write(&file, sandbox.read(&file).replace("\nblock", "\nblok"));
+    for command in ["triggers", "doctor"] {
+        assert!(sandbox.run(&[command]).stdout.contains("blok"), "{command}");
+    }
+}
+
+#[test]
+fn explain_says_what_counts_for_finishing() {
+    let (sandbox, _) = with_lesson(TEST, &["--before-finish", "make test", "--on-edit", "src/"]);
+    for (call, verdict) in [
+        (&["make test"][..], "command counts"),
+        (&["make"], "command does not count"),
+        (&["src/a.rs", "--edit"], "edit counts"),
+        (&["a.md", "--edit"], "edit does not count"),
+    ] {
+        let said = sandbox.run(&[&["triggers", "explain"], call].concat()).stdout;
+        assert!(said.contains(verdict), "{said}");
+    }
+}

@@ -45,7 +45,6 @@ pub struct Stance {
     choice: Option<(Terms, Terms)>,
     /// The first word of each prohibition, which tells "force-push" from "push".
     acts: Terms,
-    /// Whether it joins things with "and" or "or".
     enumerates: bool,
 }
 
@@ -118,6 +117,18 @@ impl Stance {
             both_wanted && a.0.shared(&b.0) == 0 && a.1 == b.1 && !a.1.is_empty()
         });
         other_choice || self.picks_another(other) || forbids(self, other) || forbids(other, self)
+    }
+
+    /// Whether it asks for what `other` forbids only in a case of its own, as an exception does.
+    pub fn is_exception_to(&self, other: &Self) -> bool {
+        self.unwanted.is_empty()
+            && self.wanted.shared(&other.unwanted) > 0
+            && self.wanted.without(&other.terms).iter().any(str::is_ascii)
+    }
+
+    /// Whether it joins things with "and" or "or".
+    pub fn enumerates(&self) -> bool {
+        self.enumerates
     }
 
     /// Whether both ask for the same, but for one of several things that exclude each other.

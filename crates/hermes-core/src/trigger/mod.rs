@@ -70,7 +70,7 @@ pub enum Fault {
     Text,
     #[error("`{0}` is not the words of one command; leave out pipes, `&&` and redirections")]
     Command(String),
-    #[error("`{0}` is not a glob such as `src/**/*.rs`")]
+    #[error("`{0}` is not a glob such as `src/**/*.rs` or `{{src,lib}}/*.ts`")]
     Glob(String),
     #[error("`{0}` is not a regular expression")]
     Pattern(String),

@@ -20,7 +20,9 @@ pub(super) fn alternatives(glob: &str) -> Vec<String> {
 
 pub(super) fn is_glob(glob: &str) -> bool {
     let all = alternatives(glob);
-    !all.is_empty() && all.iter().all(|glob| Pattern::new(glob).is_ok())
+    // `a/*.ts,b/*.ts` is meant as two, and would match nothing.
+    let is_one = |glob: &String| !(glob.contains(',') && glob.contains('*'));
+    !all.is_empty() && all.iter().all(|glob| is_one(glob) && Pattern::new(glob).is_ok())
 }
 
 pub(super) fn is_outside(path: &str) -> bool {
@@ -58,6 +60,11 @@ pub(super) fn covers(glob: &str, path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_list_of_globs_needs_braces() {
+        assert!(is_glob("{src,lib}/*.ts") && is_glob("a,b.csv") && !is_glob("src/*.ts,lib/*.ts"));
+    }
 
     #[test]
     fn globs_cover_what_they_would_in_gitignore() {

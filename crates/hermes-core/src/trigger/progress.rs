@@ -49,6 +49,14 @@ impl Progress {
         }
     }
 
+    /// Whether an act calls for something, or does some of what is called for.
+    pub fn counts(trigger: &Trigger, act: &Act) -> bool {
+        let before = Self { has_edited: matches!(act, Act::Run(_)), ..Self::default() };
+        let mut after = before.clone();
+        after.note(trigger, act, None, false);
+        after != before
+    }
+
     /// What is owed, a sentence each. `has_failed` knows of calls whose events did not say.
     pub fn debts(&self, trigger: &Trigger, has_failed: impl Fn(&str) -> bool) -> Vec<String> {
         let wanted = trigger.before_finish.iter().flat_map(|script| command::parts(script));

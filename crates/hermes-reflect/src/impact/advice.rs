@@ -53,7 +53,10 @@ pub(super) fn advice(
                 "Its trigger has never fired; `hermes-reflect doctor` shows whether the hooks run."
                     .to_owned()
             }
-            Some(own) if own.block || own.is_about_finishing() => {
+            Some(own) if own.is_about_finishing() => {
+                "Its trigger sends an agent back only once a turn, and only where `hermes-reflect doctor` shows the hooks running.".to_owned()
+            }
+            Some(own) if own.block => {
                 "See with `hermes-reflect triggers explain` what its trigger misses.".to_owned()
             }
             Some(_) => {

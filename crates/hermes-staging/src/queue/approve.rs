@@ -11,7 +11,7 @@ use hermes_core::disk::Disk;
 use hermes_core::text::estimate_tokens;
 
 use super::installed::{Form, Located};
-use super::record::Standing;
+use super::record::{Source, Standing};
 use super::transaction::Transaction;
 use crate::install::Site;
 use crate::install::loading::Reader;
@@ -66,6 +66,15 @@ pub(super) fn check_text(record: &Record, scope: Scope) -> Result<(), String> {
         None => record.is_skill().then(|| Skill::parse(&record.text).err()).flatten(),
     };
     fault.map_or(Ok(()), |fault| Err(fault.to_string()))
+}
+
+/// Whether two texts differ at most in their first letter's case and their full stop.
+fn is_retyped(a: &str, b: &str) -> bool {
+    let plain = |text: &str| {
+        let mut letters = text.trim().trim_end_matches(['.', '。']).chars();
+        String::from_iter(letters.next().into_iter().flat_map(char::to_lowercase).chain(letters))
+    };
+    same_words(&plain(a), &plain(b))
 }
 
 impl Transaction<'_> {
@@ -142,7 +151,7 @@ impl Transaction<'_> {
         let site = self.site_for(&record, approval)?;
         let is_twin = |copy: &&super::installed::Copy| {
             copy.form != Form::Passage
-                && same_words(&copy.text, &record.text)
+                && is_retyped(&copy.text, &record.text)
                 && (copy.scope == scope || copy.scope == Scope::Project)
         };
         let twin = self
@@ -192,20 +201,22 @@ impl Transaction<'_> {
         match (located, &record.standing) {
             _ if record.is_edit() || (record.is_own_line && !asks_for_more) => Err(refused),
             (Some(located), _)
-                if approval.directory.is_some()
-                    || approval.scope.is_some_and(|scope| scope != located.copies[0].scope) =>
+                if approval.scope.is_some_and(|scope| scope != located.copies[0].scope) =>
             {
-                let asks_to_move =
-                    approval.scope.is_some_and(|scope| scope != located.copies[0].scope);
-                Err(if asks_for_more || asks_to_move {
-                    Error::Usage(
-                        "an installed lesson keeps its scope and project; to move it, run `undo ID` and approve it again",
-                    )
-                } else {
-                    refused
-                })
+                self.change_scope(at, &located, approval)
             }
+            (Some(_), _) if approval.directory.is_some() => Err(match asks_for_more {
+                true => Error::Usage(
+                    "an installed lesson keeps its project; leave out `--dir`, or `add` it there",
+                ),
+                false => refused,
+            }),
             (Some(located), _) if asks_for_more => self.extend(at, &located, &record, approval),
+            // It was retired on another branch, and this one has it.
+            (Some(located), Standing::Retired(before)) => {
+                self.update(at).standing = Standing::Approved(before.clone());
+                self.extend(at, &located, &record, approval)
+            }
             (None, Standing::Approved(before)) => {
                 let record = Record {
                     scope: before.scope,
@@ -222,6 +233,40 @@ impl Transaction<'_> {
             }
             _ => Err(refused),
         }
+    }
+
+    /// Moves a lesson as the files have it, with its trigger and its history.
+    fn change_scope(
+        &mut self,
+        at: usize,
+        located: &Located,
+        approval: &Approval,
+    ) -> Result<Approved, Error> {
+        let (mut record, copy) = (self.get(at).clone(), &located.copies[0]);
+        let is_movable = copy.form != Form::OwnLine && record.source != Source::File;
+        let Some(before) = record.installation().filter(|_| is_movable).cloned() else {
+            return Err(Error::Usage(
+                "only a lesson that you approved can move; `add` its text with the other scope",
+            ));
+        };
+        record.take_edit(format!("{}\n", copy.text.trim_end()));
+        record.trigger =
+            self.trigger_of(located).filter(|(_, is_approved)| *is_approved).map(|(own, _)| own);
+        *self.update(at) = record.clone();
+        let scope = approval.scope.unwrap_or(copy.scope);
+        check_text(&record, scope).map_err(Error::UnfitText)?;
+        let mut approval = approval.clone();
+        approval.directory = approval.directory.or(located.site.clone()).or_else(|| self.here());
+        if !approval.hosts.is_empty() {
+            approval.hosts.extend(&before.hosts);
+        }
+        let site = self.site_for(&record, &approval)?;
+        self.remove(at, located)?;
+        record.hosts.clone_from(&before.hosts);
+        self.update(at).standing = Standing::Approved(before);
+        let mut approved = self.install(at, &record, scope, site.as_deref(), &[], &approval)?;
+        self.arm_new(at, &mut approved)?;
+        Ok(approved)
     }
 
     /// Installs what the files have, for the agents that `wanted` is meant for.
@@ -268,8 +313,7 @@ impl Transaction<'_> {
     /// The agents that a proposal is for, unless what it replaces calls for more.
     pub(super) fn hosts_for(&self, record: &Record, approval: &Approval) -> Vec<Host> {
         let all = || [self.files.folders.found(&self.files), record.hosts.clone()].concat();
-        let is_fixed =
-            record.host_bound || record.is_edit() || record.source == super::record::Source::Person;
+        let is_fixed = record.host_bound || record.is_edit() || record.source == Source::Person;
         let mut hosts = match self.state.context.default_hosts {
             _ if approval.all_hosts => [all(), approval.hosts.clone()].concat(),
             _ if !approval.hosts.is_empty() => approval.hosts.clone(),

@@ -7,6 +7,7 @@ use hermes_core::Host;
 use hermes_core::artifact::outline::{Entry, Form};
 use hermes_core::artifact::rules::same_words;
 use hermes_core::artifact::skill::Skill;
+use hermes_core::conversation::speech::sentences;
 use hermes_core::disk::Disk;
 use hermes_core::hosts::agent;
 use hermes_core::text::stance::negates;
@@ -295,7 +296,11 @@ impl Transaction<'_> {
                 let text =
                     format!("{} names {}, which is not there.", statement.cited(), clean(path));
                 let mut flaw = Flaw::of(FlawKind::MissingPath, text, &[statement]);
-                flaw.remedy.take_if(|_| statement.is_dependent || !named.iter().all(is_missing));
+                let says_more = sentences(&statement.text).len() > 1
+                    || self.state.stance(&statement.text).enumerates();
+                flaw.remedy.take_if(|_| {
+                    statement.is_dependent || says_more || !named.iter().all(is_missing)
+                });
                 flaws.push(flaw);
             }
         }
@@ -387,7 +392,7 @@ impl Transaction<'_> {
         flaws
     }
 
-    fn damaged(&self, site: Site) -> Vec<Flaw> {
+    pub(crate) fn damaged(&self, site: Site) -> Vec<Flaw> {
         let fault_of =
             |path: PathBuf| Some((self.files.file(&path)?.outline().fault?.to_string(), path));
         let mut faults =

@@ -36,7 +36,7 @@ pub(super) struct Clash {
     pub lesson: Option<Copy>,
     /// What removing the person's own statement takes: its lines, and the index of the first.
     own_lines: Option<(String, usize)>,
-    /// False if only a sentence of it is contradicted, so that the rest may well still hold.
+    /// False if only a sentence or one case of it is contradicted, so that the rest may well still hold.
     pub is_whole: bool,
 }
 
@@ -178,6 +178,11 @@ impl Transaction<'_> {
                     };
                     for (line, text) in parts.iter().enumerate() {
                         let Some(is_whole) = self.opposition(&own, &claims, text) else { continue };
+                        let is_exception = |own: &&str| {
+                            self.state.stance(own).is_exception_to(&self.state.stance(text))
+                        };
+                        let is_whole =
+                            is_whole && !(claims.is_empty() && own.iter().all(is_exception));
                         let lesson = self.lesson_behind(entry, &path, site.as_deref());
                         let own_lines = (lesson.is_none()
                             && self.is_only_about(&lesson_text, text))
@@ -285,7 +290,7 @@ impl Transaction<'_> {
         self.files.write(&copy.path, Intent::Rule { id, before, after: after.clone() })?;
         let what = if after.is_some() { "a line of " } else { "" };
         self.note(format!(
-            "{} replaces {what}{}, “{}”, which it contradicts.",
+            "{} replaces {what}{}, “{}”, which it contradicts. To have both, `undo` and repeat with `--keep-both`.",
             by.id,
             copy.id,
             headline(&clean(&clash.text), QUOTED_CHARS)

@@ -74,7 +74,7 @@ impl Transaction<'_> {
     }
 
     /// The checkout that the person is working in.
-    pub(super) fn here(&self) -> Option<PathBuf> {
+    pub(crate) fn here(&self) -> Option<PathBuf> {
         self.checkout(self.state.context.directory)
     }
 

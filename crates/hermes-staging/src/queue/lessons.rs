@@ -17,9 +17,9 @@ use serde::Serialize;
 use super::installed::{Copy, Form, Located};
 use super::record::{Installation, Source, Standing};
 use super::transaction::Transaction;
+use crate::Record;
 use crate::install::change::replace_passage;
 use crate::install::loading::Reader;
-use crate::{Record, Status};
 
 /// An installed rule or skill, as its files have it now.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -224,12 +224,18 @@ impl Transaction<'_> {
 
     pub fn in_force(&self) -> Vec<InForce> {
         let in_force = |(_, record): (usize, &Record)| {
-            let mut installation =
-                record.installation().filter(|_| record.status() == Status::Approved)?.clone();
+            // A retired lesson that this branch still has is in force, and so is one whose project has moved.
+            let mut installation = record.installation()?.clone();
             let located = self
-                .sites_of(&installation)
-                .iter()
-                .find_map(|site| self.located_at(&record.id, site.as_deref()))?;
+                .locate(record)
+                .filter(|found| self.is_approval_of(record, found))
+                .or_else(|| {
+                    let sites = self.sites_of(&installation);
+                    sites.iter().find_map(|site| self.located_at(&record.id, site.as_deref()))
+                })?;
+            if !self.is_installed_at(record, located.site.as_deref()) {
+                installation.project = located.site.as_deref().map(|root| self.project_of(root));
+            }
             let mut reached = self.reached(&located);
             reached.retain(|host| !record.host_bound || installation.hosts.contains(host));
             installation.hosts = Some(reached).filter(|hosts| !hosts.is_empty())?;
@@ -249,6 +255,14 @@ impl Transaction<'_> {
 
 fn absent(record: &Record, installation: &Installation) -> Lesson {
     let id = &record.id;
+    let note = match record.is_own_line {
+        true => format!(
+            "Your line was changed or deleted, so its trigger does nothing. `add` gives one to the line as it is now, and `retire {id}` forgets this one."
+        ),
+        false => format!(
+            "It was deleted, or is on another branch. `approve {id}` puts it back, and `retire {id}` forgets it."
+        ),
+    };
     Lesson {
         id: id.clone(),
         title: record.title.clone(),
@@ -262,8 +276,6 @@ fn absent(record: &Record, installation: &Installation) -> Lesson {
         trigger_is_approved: false,
         files: installation.files.clone(),
         approved_here: record.source != Source::File,
-        notes: vec![format!(
-            "It was deleted, or is on another branch. `approve {id}` puts it back, and `retire {id}` forgets it."
-        )],
+        notes: vec![note],
     }
 }

@@ -24,6 +24,9 @@ pub(crate) struct Entry {
     /// The rules files that there were, so that undo can tell which have been made since.
     #[serde(default)]
     pub neighbours: Vec<PathBuf>,
+    /// The worktrees that were written to, with their projects, since they are often removed.
+    #[serde(default)]
+    pub worktrees: Vec<(PathBuf, String)>,
     /// The decision that this one takes back.
     pub undoes: Option<i64>,
 }

@@ -239,7 +239,7 @@ impl Record {
             estimate_tokens(&format!("{}: {}", skill.name, skill.description))
         };
         match &self.edits {
-            _ if self.is_own_line || self.remedy.is_some() => 0,
+            _ if self.is_own_line || self.source == Source::Audit => 0,
             Some(skill) => tokens(&self.text).saturating_sub(tokens(&skill.base)),
             None if self.is_skill() => tokens(&self.text),
             None => estimate_tokens(&rules::item(&self.id, &self.text, "\n")),

@@ -93,6 +93,10 @@ impl Transaction<'_> {
         record.project = site.map(|checkout| self.project_of(checkout));
         record.scope = if site.is_some() { Scope::Project } else { Scope::User };
         record.hosts = self.loaders(std::slice::from_ref(&statement.path), site);
+        let found = self.files.folders.found(&self.files);
+        if record.hosts.iter().any(|host| found.contains(host)) {
+            record.hosts.retain(|host| found.contains(host));
+        }
         let (title, text) = match trigger {
             Some(_) => ("A trigger for", &statement.text),
             None => ("Remove", &flaw.text),

@@ -94,7 +94,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn remove(&mut self, at: usize, located: &Located) -> Result<(), Error> {
+    pub(super) fn remove(&mut self, at: usize, located: &Located) -> Result<(), Error> {
         let (record, site) = (self.get(at).clone(), located.site.as_deref());
         let before = self.copies(site);
         if located.copies.iter().any(|copy| self.is_edited(&record, copy, located)) {

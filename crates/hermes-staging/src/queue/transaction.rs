@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use hermes_core::artifact::lesson::Quote;
 
@@ -141,7 +142,16 @@ impl<'a> Transaction<'a> {
         let start = Self::new(self.state);
         let sites =
             if self.files.changes.len() > logged_files { start.sites() } else { Vec::new() };
+        let files = self.files.changes[logged_files..].to_vec();
+        let written_to = sites
+            .iter()
+            .flatten()
+            .filter(|root| files.iter().any(|change| change.path.starts_with(root)));
         let entry = Entry {
+            worktrees: written_to
+                .map(|root| (root.clone(), self.project_of(root)))
+                .filter(|(root, project)| root != Path::new(project))
+                .collect(),
             neighbours: sites
                 .iter()
                 .flat_map(|site| start.files.rule_files(site.as_deref()))
@@ -149,7 +159,7 @@ impl<'a> Transaction<'a> {
             action: action.to_owned(),
             time: self.state.context.now,
             fields: unlogged.iter().flat_map(changes).collect(),
-            files: self.files.changes[logged_files..].to_vec(),
+            files,
             undoes,
         };
         action.clone_into(&mut self.decision.action);

@@ -8,12 +8,14 @@ use hermes_core::Host;
 use hermes_core::artifact::lesson::Scope;
 use hermes_core::artifact::outline;
 use hermes_core::artifact::rules::same_words;
+use hermes_core::text::stance::REWORDED;
+use hermes_core::text::{clean, headline};
 use hermes_core::trigger::Trigger;
 use hermes_core::trigger::file::{self, Entry};
 
 use super::approve::Approved;
 use super::installed::{Copy, Form, Located};
-use super::record::Source;
+use super::record::{Source, TITLE_CHARS};
 use super::transaction::Transaction;
 use crate::install::Site;
 use crate::install::change::Intent;
@@ -166,11 +168,21 @@ impl Transaction<'_> {
         self.put_trigger(&record.id, site, entry)
     }
 
-    /// The file in which the person has written these words themselves.
-    fn own_line(&self, text: &str, site: Site) -> Option<(PathBuf, String)> {
+    /// A line of the person's as it is now, which they may have reworded so long as it says the same.
+    fn own_line_now(&self, text: &str, site: Site) -> Option<(PathBuf, String)> {
+        let still_says = |line: &str| {
+            let (was, is) = (self.state.stance(text), self.state.stance(line));
+            was.terms.likeness(&is.terms) >= REWORDED && was.is_said_by(&is)
+        };
+        self.own_line(site, |line| same_words(line, text))
+            .or_else(|| self.own_line(site, still_says))
+    }
+
+    /// The first such line that the person has written themselves, with its file.
+    fn own_line(&self, site: Site, fits: impl Fn(&str) -> bool) -> Option<(PathBuf, String)> {
         let is_it = |entry: &&outline::Entry| {
             matches!(entry.form, outline::Form::Item | outline::Form::Paragraph)
-                && same_words(&entry.text, text)
+                && fits(&entry.text)
         };
         self.files.rule_files(site).into_iter().find_map(|path| {
             let text = self.files.file(&path)?.outline().entries.iter().find(is_it)?.text.clone();
@@ -184,8 +196,12 @@ impl Transaction<'_> {
         record: &Record,
         site: Site,
     ) -> Option<(PathBuf, Option<PathBuf>)> {
-        let found =
-            |site: Site| Some((self.own_line(&record.text, site)?.0, site.map(Path::to_owned)));
+        let found = |site: Site| {
+            Some((
+                self.own_line(site, |line| same_words(line, &record.text))?.0,
+                site.map(Path::to_owned),
+            ))
+        };
         let is_the_persons = matches!(record.source, Source::Person | Source::Audit);
         record
             .trigger
@@ -205,7 +221,9 @@ impl Transaction<'_> {
         let hosts = Some(self.loaders(&files, site))
             .filter(|hosts| !hosts.is_empty())
             .unwrap_or(Host::ALL.to_vec());
-        self.update(at).is_own_line = true;
+        let record = self.update(at);
+        (record.is_own_line, record.title) =
+            (true, headline(&clean(&record.lesson()), TITLE_CHARS));
         self.record_installation(at, scope, site, &hosts, files.clone());
         let notes = vec![format!(
             "{} says this already, so only the trigger is added.",
@@ -231,7 +249,7 @@ impl Transaction<'_> {
         let mut copies: Vec<Copy> = Vec::new();
         for (id, text, scope) in shared.chain(private) {
             if !ours.iter().chain(&copies).any(|copy| copy.id == id)
-                && let Some((path, text)) = self.own_line(&text, site)
+                && let Some((path, text)) = self.own_line_now(&text, site)
             {
                 copies.push(Copy {
                     id,
@@ -255,6 +273,6 @@ impl Transaction<'_> {
             let path = self.located_at(id, site)?.files().pop()?;
             Some(format!("{text} (the skill in {})", path.display()))
         };
-        rule.map(|copy| copy.text).or_else(|| Some(self.own_line(text, site)?.1)).or_else(skill)
+        rule.map(|copy| copy.text).or_else(|| Some(self.own_line_now(text, site)?.1)).or_else(skill)
     }
 }

@@ -1,13 +1,14 @@
 //! Undo is a decision like the others: it is planned whole, checked, and logged.
 
 use hermes_core::artifact::lesson::Kind;
+use hermes_core::disk::Disk;
 use hermes_core::text::clean;
 
 use super::conflicts::OWN_LINE;
-use super::log::{FieldChange, Logged};
+use super::log::{Entry, FieldChange, Logged};
 use super::record::Source;
 use super::transaction::Transaction;
-use crate::install::change::Intent;
+use crate::install::change::{FileChange, Intent};
 use crate::{Error, Record};
 
 impl Transaction<'_> {
@@ -32,7 +33,7 @@ impl Transaction<'_> {
                 change.revert(self.update(self.find(id)?));
             }
             for change in entry.files.iter().rev() {
-                let was_there = self.files.redo(change.flipped())?;
+                let was_there = self.take_back(change, entry)?;
                 if let (false, Intent::Rule { id, before: None, .. }) = (was_there, &change.intent)
                 {
                     self.note(format!(
@@ -52,6 +53,28 @@ impl Transaction<'_> {
         self.announce_what_came_back();
         self.decision.action.clone_from(&last.entry.action);
         Ok(())
+    }
+
+    /// False if the file does not have the change. What was done in a worktree that has since been
+    /// removed is taken back in the project's checkout, if it was merged there.
+    fn take_back(&mut self, change: &FileChange, entry: &Entry) -> Result<bool, Error> {
+        let moved = entry.worktrees.iter().find_map(|(root, project)| {
+            let inside =
+                change.path.strip_prefix(root).ok().filter(|_| !self.files.is_dir(root))?;
+            Some(self.checkout_for(project).join(inside))
+        });
+        let Some(path) = moved else { return self.files.redo(change.flipped()) };
+        match self.files.redo(FileChange { path: path.clone(), ..change.flipped() }) {
+            Err(Error::Changed(_)) => {
+                self.note(format!(
+                    "{} is gone, and {} does not have that change.",
+                    change.path.display(),
+                    path.display()
+                ));
+                Ok(true)
+            }
+            outcome => outcome,
+        }
     }
 
     /// A change can be taken back only while its result still stands.
