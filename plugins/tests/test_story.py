@@ -25,10 +25,15 @@ def claude(account):
 @contextmanager
 def codex(account):
     with account.terminal("codex", "--no-daemon") as terminal:
-        # The second answer is the one that trusts our hooks, and that keeps the model.
-        while (question := terminal.wait_for("Trust all", "Use existing", "? for")) != "? for":
+        # Codex may show its prompt before its questions, so the first start waits for them.
+        is_first = "trusted_hash" not in (account.home / ".codex/config.toml").read_text()
+        questions = {"Trust all", "Use existing"} if is_first else set()
+        while questions:
+            questions.remove(question := terminal.wait_for(*questions))
+            # The second answer is the one that trusts our hooks, and that keeps the model.
             terminal.press("\x1b[B\r")
             terminal.wait_until_gone(question)
+        terminal.wait_for("? for")
         yield terminal
         terminal.quit()
 

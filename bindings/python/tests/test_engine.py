@@ -53,6 +53,9 @@ def test_every_method_gives_what_it_declares(database: Path, inside_host: Host):
     own = call("add", "Never push to main.", hosts=["hermes"], approve=True)["id"]
     call("edit", own, "Never push to release branches.")
     assert [lesson["id"] for lesson in call("lessons", project=".", search="branches")] == [own]
+    call("set_trigger", own, {"on_command": "git push"})
+    assert call("show", own)["trigger"]["on_command"] == "git push"
+    assert call("audit", offline=True, dry_run=True)["findings"] == []
     assert call("retire", rule, own)["ids"] == [rule, own]
     assert call("retire_all")["ids"] == call("list", held=True) == []
     call("reject", skill, reason="We have a script.")
