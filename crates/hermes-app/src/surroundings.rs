@@ -23,16 +23,15 @@ impl Package {
     pub(crate) fn how_to_update(self) -> &'static str {
         match self {
             Self::Command => {
-                "This is the standalone command: run `cargo install --locked --path \
-                crates/hermes-cli` in a current clone."
+                "This is the standalone command: run the `cargo install` that installed it again."
             }
             Self::Python => {
-                "This is the Python package, which is also the plugin for Hermes Agent: install \
-                `bindings/python` of a current clone with pip, or copy the plugin folders again."
+                "This is the Python package, which is also the plugin for Hermes Agent: run its \
+                `pip install` again with `--force-reinstall`, or copy the plugin folders again."
             }
             Self::Node => {
                 "This is the npm package opencode-hermes, which is also the plugin for OpenCode: \
-                run `npm install` in `bindings/node` of a current clone."
+                run the `npm install` that installed it again."
             }
         }
     }

@@ -130,8 +130,8 @@ fn enable_plugin(connecting: &Connecting) -> Result<Vec<Edit>, String> {
         let file = folders.config.join("config.yaml");
         return Ok(vec![Edit::new(&file, &["plugins", "enabled"], Change::Item("reflect".into()))]);
     }
-    Err("Its plugin is our Python package. In a clone, run `python -m pip install ./bindings/python` with \
-        the Python that runs Hermes Agent, and then `hermes plugins enable reflect --no-allow-tool-override`."
+    Err("Its plugin is our Python package. Install that as docs/hermes-agent.md says, with \
+        the Python that runs Hermes Agent, and then run `hermes plugins enable reflect --no-allow-tool-override`."
         .into())
 }
 

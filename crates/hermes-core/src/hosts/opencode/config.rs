@@ -75,8 +75,8 @@ pub(super) fn enable_plugin(connecting: &Connecting) -> Result<Vec<Edit>, String
         }
         _ if find_plugin(folders, disk).is_some() => Ok(Vec::new()),
         _ => Err(format!(
-            "Its plugin is our npm package. In a clone, run `npm install` in bindings/node. Then run \
-            `node bindings/node/dist/cli.js setup`, or add that folder's full path to \"plugin\" in {}.",
+            "Its plugin is our npm package. Install that as docs/opencode.md says. Then run \
+            `npx --no hermes-reflect setup` there, or add the package's full path to \"plugin\" in {}.",
             file.display()
         )),
     }
