@@ -166,7 +166,9 @@ def join_sessions(history: Path, target: Path) -> None:
     with target.open("wb") as joined:
         for path in sorted(history.rglob("*.jsonl")):
             if joined.tell() < GIGABYTE:
-                joined.write(path.read_bytes() + b"\n")
+                # With their links, each session's start would read as a rewind of all before it.
+                unlinked = path.read_bytes().replace(b'"parentUuid"', b'"formerLink"')
+                joined.write(unlinked + b"\n")
 
 
 def fill_opencode(target: Path) -> None:

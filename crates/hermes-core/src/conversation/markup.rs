@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::speech::{Fences, Passage, Voice};
 use crate::text::pattern;
 
@@ -142,13 +144,15 @@ fn tagged(text: &str, line: &str, searches: &mut usize) -> Option<(usize, Block)
 /// own making, so one that repeats the attributes is preferred, and else one that stands alone.
 fn closing_tag(text: &str, name: &str) -> Option<Range<usize>> {
     let opening = &text[1..=text.find('>')?];
-    if let Some(at) = text.find(&format!("</{opening}")).filter(|_| opening.contains('=')) {
+    if opening.contains('=')
+        && let Some(at) = memmem::find(text.as_bytes(), format!("</{opening}").as_bytes())
+    {
         return Some(at..at + opening.len() + 2);
     }
     let (open, close) = (format!("<{name}"), format!("</{name}"));
     let ends_name = |at: usize| text[at..].starts_with(['>', ' ', '\n']);
     let closings =
-        text.match_indices(&close).map(|(at, _)| at).filter(|at| ends_name(at + close.len()));
+        memmem::find_iter(text.as_bytes(), &close).filter(|at| ends_name(at + close.len()));
     let mut closings = closings.take(MAX_SEARCHES).peekable();
     while let Some(at) = closings.next() {
         // A further closing tag with no opening one before it shows that this one was inside.
