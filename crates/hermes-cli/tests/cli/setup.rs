@@ -116,7 +116,7 @@ fn a_plugin_of_another_package_gets_its_steps() {
     let agents =
         Sandbox::new().json(&["setup", "--yes", "--to", "opencode,hermes"])["agents"].take();
     assert!(
-        agents[0]["connected"] == false && agents[0]["steps"].to_string().contains("npm install")
+        agents[0]["connected"] == false && agents[0]["steps"].to_string().contains("npm package")
     );
     assert!(agents[1]["steps"].to_string().contains("hermes plugins enable reflect"));
 }

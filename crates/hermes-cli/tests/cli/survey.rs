@@ -60,6 +60,34 @@ fn a_held_lesson_is_pending_once_it_is_said_again() {
 }
 
 #[test]
+fn a_wider_wording_takes_the_place_of_a_proposal_that_the_person_has_not_touched() {
+    const WIDER: &str = "Keep the changelog and the release notes current.";
+    for is_rated in [false, true] {
+        let sandbox = Sandbox::new();
+        sandbox.save(&sandbox.chat(1).turn("Did you update the changelog?"));
+        Model::extracting(is_unsure).batch(&sandbox, &[]).ok();
+        let old = field(&sandbox.json(&["list", "--held"]), "id")[0].to_owned();
+        if is_rated {
+            sandbox.run(&["rate", &old, "5"]).ok();
+        }
+        sandbox.save(&sandbox.chat(20).turn("You forgot the changelog and the release notes."));
+        let model = Model::extracting(|asked| {
+            let mut lesson = asked.lesson("principle", WIDER, &["the release notes"]);
+            lesson["relation"] = json!({"item": asked.known("changelog"), "how": "extends"});
+            vec![lesson]
+        });
+        model.batch(&sandbox, &[]).ok();
+
+        let (status, why) = match is_rated {
+            true => ("held", "you said this once"),
+            false => ("superseded", "you asked for this in 2 sessions"),
+        };
+        assert_eq!(sandbox.json(&["show", &old])["status"], status);
+        assert_eq!(field(&json!(sandbox.pending()), "why"), [why]);
+    }
+}
+
+#[test]
 fn a_held_lesson_goes_after_its_time() {
     let mut sandbox = Sandbox::new();
     sandbox.configure("[queue]\nheld_days = 10");

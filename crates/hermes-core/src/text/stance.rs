@@ -19,6 +19,13 @@ const SINGLE_TERM_LIKENESS: f32 = 0.6;
 const SHORT_TEXT_TERMS: usize = 6;
 /// A longer text may have one term in five that the other lacks.
 const LONG_TEXT_COVERED: f32 = 0.8;
+/// In a text of more terms than this, a short negation is often an aside, such as "dates never
+/// change", and forbids nothing.
+const PROSE_TERMS: usize = 8;
+/// Short means less than this share of the text.
+const ASIDE_SHARE: f32 = 0.25;
+/// Even that sets two texts against each other if it is nearly their only difference.
+const OTHERWISE_EQUAL: f32 = 0.85;
 /// Two texts that have about three quarters of their terms in common are one text reworded.
 pub const REWORDED: f32 = 0.72;
 
@@ -102,8 +109,11 @@ impl Stance {
             // "Never on production" leaves room for "always on staging". One CJK pair is no word.
             let is_slight =
                 |narrower: Terms| narrower.len() <= 1 && !narrower.iter().any(str::is_ascii);
+            let is_aside =
+                a.terms.len() > PROSE_TERMS && a.terms.covered_by(&a.unwanted) < ASIDE_SHARE;
             a.unwanted.covered_by(&b.wanted) >= NEARLY_ALL
-                && a.terms.likeness(&b.terms) >= ONE_SUBJECT
+                && a.terms.likeness(&b.terms)
+                    >= if is_aside { OTHERWISE_EQUAL } else { ONE_SUBJECT }
                 && is_slight(a.unwanted.without(&b.wanted))
         };
         if self.unwanted.shared(&other.wanted) > 0 && other.unwanted.shared(&self.wanted) > 0 {
@@ -291,6 +301,19 @@ mod tests {
                 "{never}"
             );
         }
+    }
+
+    #[test]
+    fn an_aside_in_a_long_text_forbids_nothing() {
+        assert!(!opposed(
+            "Invoice numbers never change, but order totals can be corrected or refunded later. \
+             Look up an order's invoice by its number.",
+            "Order totals change when they are corrected or refunded. Look up an invoice in the \
+             ledger table.",
+        ));
+        let rule = "When a reviewed pull request of the mobile team goes into the release branch, \
+                    always squash.";
+        assert!(opposed(rule, &rule.replace("always", "never")));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use hermes_core::text::{clean, headline};
 
 use super::catalog::Catalog;
 use super::compare::{Claim, Comparison, claimed, compare};
+use super::new_record::id_of;
 use super::record::{Opposition, Record, Source, Standing};
 use super::repeat::Repeat;
 use super::transaction::Transaction;
@@ -107,7 +108,16 @@ impl Transaction<'_> {
         {
             *how = Relation::Conflicts;
         }
-        let known = catalog.related(self, &record);
+        let mut known = catalog.related(self, &record);
+        let narrower = claimed(claim.as_ref(), Relation::Extends)
+            .and_then(|item| self.rule_to_widen(item, &record));
+        if let Some(old) = narrower.map(|at| self.get(at)) {
+            record.inherit(old);
+            self.fit_to_evidence(&mut record);
+            known.retain(
+                |item| !matches!(&item.origin, Origin::Proposal { id, .. } if *id == old.id),
+            );
+        }
         let Comparison { same, contradicted } =
             compare(&record, claim.as_ref(), &known, &self.files);
 
@@ -146,6 +156,11 @@ impl Transaction<'_> {
         }
         catalog.add(&record);
         let id = record.id.clone();
+        if let Some(at) = narrower {
+            catalog.forget(&self.get(at).id);
+            self.update_unlogged(at).standing =
+                Standing::Superseded { by: Some(id.clone()), reason: format!("reworded as {id}") };
+        }
         self.insert(record);
         Admission::New(id)
     }
@@ -165,6 +180,21 @@ impl Transaction<'_> {
             record.evidence.iter().flat_map(|quote| catalog.quoting.with_key(&quote.place.round.0));
         let by_model = BTreeSet::from_iter(quoting).into_iter().map(|at| self.get(at));
         by_model.filter(|_| record.source == Source::Offline).find(rests_on_it)
+    }
+
+    /// The undecided rule whose place a wider wording takes, unless the person has touched it. The
+    /// new text gets an id of its own, so nobody approves words that they have not seen.
+    fn rule_to_widen(&self, item: &Existing, record: &Record) -> Option<usize> {
+        let Origin::Proposal { id, .. } = &item.origin else { return None };
+        self.position(id).filter(|at| {
+            let old = self.get(*at);
+            old.standing.is_undecided()
+                && old.source == Source::Model
+                && old.rating.is_none()
+                && old.id == id_of(&old.lesson())
+                && !(old.is_skill() || record.is_skill() || old.lesson() == record.lesson())
+                && !item.opposes(&self.state.stance(&record.lesson()))
+        })
     }
 
     /// Of two opposite proposals the later word stands; anything installed is the person's call.

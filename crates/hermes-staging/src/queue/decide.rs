@@ -61,7 +61,7 @@ impl Transaction<'_> {
         let was_superseded = |(_, old): &(usize, &Record)| matches!(&old.standing, Standing::Superseded { by: Some(by), .. } if by == id);
         for at in Vec::from_iter(self.records().filter(was_superseded).map(|(at, _)| at)) {
             self.update(at).standing = Standing::Waiting;
-            self.note(format!("{}, which it contradicted, is back in the queue.", self.get(at).id));
+            self.note(format!("{}, which it had replaced, is back in the queue.", self.get(at).id));
         }
     }
 

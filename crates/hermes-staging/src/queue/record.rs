@@ -322,6 +322,24 @@ impl Record {
         self.evidence[start..].to_vec()
     }
 
+    /// Takes over what spoke for an earlier wording of its lesson.
+    pub(crate) fn inherit(&mut self, old: &Self) {
+        if old.standing.is_queued() || self.says_again(old) {
+            self.standing = Standing::Waiting;
+        }
+        self.add_evidence(&old.evidence);
+        self.add_signatures(&old.signatures);
+        self.trigger = old.trigger.clone().or(self.trigger.take());
+    }
+
+    /// Whether it has the person's words from a session that `old` does not cite.
+    pub(crate) fn says_again(&self, old: &Self) -> bool {
+        self.evidence.iter().any(|quote| {
+            quote.speaker == Speaker::User
+                && old.evidence.iter().all(|own| own.place.session != quote.place.session)
+        })
+    }
+
     pub(crate) fn add_signatures(&mut self, signatures: &[String]) {
         self.signatures.extend_from_slice(signatures);
         self.signatures.sort();

@@ -86,15 +86,7 @@ impl Transaction<'_> {
                     if is_reread && !new.standing.is_queued() && old.rating.is_none() {
                         old.standing = new.standing.clone();
                     }
-                    let is_said_again = |quote: &Quote| {
-                        quote.speaker == Speaker::User
-                            && old
-                                .evidence
-                                .iter()
-                                .all(|own| own.place.session != quote.place.session)
-                    };
-                    let recurs =
-                        old.source == Source::Model && new.evidence.iter().any(is_said_again);
+                    let recurs = old.source == Source::Model && new.says_again(&old);
                     let added = old.add_evidence(&new.evidence);
                     if (recurs || new.standing.is_queued()) && !old.standing.is_queued() {
                         old.standing = Standing::Waiting;

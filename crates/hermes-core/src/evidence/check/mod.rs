@@ -67,7 +67,7 @@ pub struct Claim {
 pub enum Relation {
     /// It says the same.
     Same,
-    /// It adds to a skill, or mends a passage of it.
+    /// It adds to a skill, mends a passage of it, or words an undecided rule more widely.
     Extends,
     /// Both cannot hold.
     Conflicts,
