@@ -301,6 +301,13 @@ impl Assembler {
         }
     }
 
+    /// Notes a skill if this is its file, for an agent that loads one by reading that.
+    pub fn skill_file(&mut self, path: &str) {
+        if let Some(folder) = path.strip_suffix("/SKILL.md") {
+            self.skill(folder.rsplit('/').next().unwrap_or(folder));
+        }
+    }
+
     pub fn say(&mut self, text: &str) {
         if !text.trim().is_empty() {
             let text = bounded(text.trim().to_owned());

@@ -113,6 +113,13 @@ pub(crate) fn field<'a>(record: &'a Value, name: &str) -> &'a str {
     record[name].as_str().unwrap_or_default()
 }
 
+/// The folders above a path of any system, outermost first, and then the path itself.
+pub(crate) fn folders_down_to(path: &str) -> impl Iterator<Item = &str> {
+    const MAX_DEPTH: usize = 32;
+    let above = path.match_indices(['/', '\\']).map(|(at, _)| &path[..at]);
+    above.take(MAX_DEPTH).chain([path])
+}
+
 /// A call's arguments as JSON, or as the free text that they are.
 pub(crate) fn arguments(input: &Value) -> Vec<u8> {
     input.as_str().map_or_else(|| input.to_string(), str::to_owned).into_bytes()

@@ -114,10 +114,8 @@ impl CursorParser {
             .iter()
             .for_each(|name| self.project.try_path(field(input, name)));
         self.rounds.call("", name, &arguments(input));
-        if let Some(folder) =
-            field(input, "path").strip_suffix("/SKILL.md").filter(|_| name.starts_with("Read"))
-        {
-            self.rounds.skill(folder.rsplit('/').next().unwrap_or(folder));
+        if name.starts_with("Read") {
+            self.rounds.skill_file(field(input, "path"));
         }
     }
 }

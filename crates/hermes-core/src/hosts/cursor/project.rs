@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::disk::Disk;
 use crate::transcript::Origin;
+use crate::transcript::content::folders_down_to;
 
 /// No more folders than this are listed in search of one project.
 const MAX_LISTINGS: usize = 64;
@@ -31,11 +32,10 @@ impl Project {
 
     /// Learns the project from a path in it, if it is not on this machine.
     pub fn try_path(&mut self, path: &str) {
-        let above = path.match_indices(['/', '\\']).map(|(at, _)| &path[..at]).take(32);
         let is_it =
             |folder: &&str| !folder.is_empty() && slug_of(folder).eq_ignore_ascii_case(&self.slug);
         if self.found.is_none() {
-            self.found = above.chain([path]).find(is_it).map(str::to_owned);
+            self.found = folders_down_to(path).find(is_it).map(str::to_owned);
         }
     }
 

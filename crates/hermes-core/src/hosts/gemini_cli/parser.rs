@@ -13,7 +13,7 @@ use crate::Host;
 use crate::conversation::round::{Author, Millis};
 use crate::text::{fingerprint, pattern};
 use crate::transcript::assembler::{Assembler, Mark};
-use crate::transcript::content::{arguments, field, items, text_in};
+use crate::transcript::content::{arguments, field, folders_down_to, items, text_in};
 use crate::transcript::{Event, Origin, Parser, Probe, parse_time};
 
 /// The copies that follow a summary are all written within this time.
@@ -66,19 +66,18 @@ pub fn recognise_as(host: Host, record: &Probe, origin: &Origin) -> Option<Box<d
         origin.text_above(".project_root").map(|path| path.trim().to_owned());
     let (prompts, seen, calls) = Default::default();
     let mut parser = GeminiParser { rounds, project_hash, prompts, seen, calls, summarised: None };
-    let registry = origin
-        .path
-        .ancestors()
-        .nth(4)
-        .zip(origin.disk)
-        .and_then(|(root, disk)| disk.text(&root.join("projects.json")).ok());
-    let registry: Value = serde_json::from_str(&registry.unwrap_or_default()).unwrap_or_default();
-    registry["projects"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .for_each(|(path, _)| parser.try_project(path));
+    if parser.rounds.session.directory.is_none() {
+        known_projects(origin).iter().for_each(|path| parser.try_project(path));
+    }
     Some(Box::new(parser))
+}
+
+/// The paths in the `projects.json` of the home that a session is in.
+fn known_projects(origin: &Origin) -> Vec<String> {
+    let home = origin.path.ancestors().nth(4).zip(origin.disk);
+    let text = home.and_then(|(home, disk)| disk.text(&home.join("projects.json")).ok());
+    let registry: Value = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
+    registry["projects"].as_object().into_iter().flat_map(|all| all.keys().cloned()).collect()
 }
 
 impl Parser for GeminiParser {
@@ -133,8 +132,7 @@ impl GeminiParser {
                 == self.project_hash
         };
         if self.rounds.session.directory.is_none() {
-            let above = path.match_indices(['/', '\\']).map(|(at, _)| &path[..at]).take(32);
-            self.rounds.session.directory = above.chain([path]).find(is_it).map(str::to_owned);
+            self.rounds.session.directory = folders_down_to(path).find(is_it).map(str::to_owned);
         }
     }
 

@@ -117,8 +117,8 @@ impl Entries {
             .find_call(id)
             .filter(|call| call.name == "read")
             .map(|call| call.subject.replace('\\', "/"));
-        if let Some(folder) = file.as_ref().and_then(|path| path.strip_suffix("/SKILL.md")) {
-            self.0.skill(folder.rsplit('/').next().unwrap_or(folder));
+        if let Some(path) = file {
+            self.0.skill_file(&path);
         }
         self.0.result(id, outcome, || ending.replace(&output, "").into_owned());
     }
