@@ -79,15 +79,10 @@ pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
     let (mut groups, mut group_of) = (Vec::<Vec<usize>>::new(), Vec::new());
     let mut compared = Index::default();
     for (at, (nomination, (topic, all))) in nominations.iter().zip(&terms).enumerate() {
-        let keys = Vec::from_iter(
-            [Some(&nomination.topic), nomination.repeats.as_ref()]
-                .into_iter()
-                .flatten()
-                .map(|key| format!("={key}")),
-        );
+        let keys = || [&nomination.topic].into_iter().chain(&nomination.repeats);
         let mut members = compared.alike(all, SAME_SUBJECT - SAME_TOPIC * TOPIC_WEIGHT);
         members.extend(compared.alike(topic, SAME_TOPIC));
-        members.extend(keys.iter().flat_map(|key| compared.with_key(key)));
+        members.extend(keys().flat_map(|key| compared.with_key(key)));
         let scored = members.into_iter().map(|member| (likeness(member, at), group_of[member]));
         let best = scored
             .filter(|(likeness, _)| *likeness >= SAME_SUBJECT)
@@ -98,7 +93,7 @@ pub fn group(nominations: &[&Nomination]) -> Vec<Vec<usize>> {
         group_of.push(own);
         if groups[own].len() <= COMPARED_MEMBERS {
             compared.add(at, all);
-            keys.iter().for_each(|key| compared.add_key(at, key));
+            keys().for_each(|key| compared.add_key(at, key));
         }
     }
     groups

@@ -4,39 +4,50 @@ use std::collections::HashMap;
 
 use super::terms::Terms;
 
-/// Items by their terms. An item is a number, and they are added in rising order.
+/// Items by their terms, and apart from those by keys. An item is a number, and they are added in
+/// rising order.
 #[derive(Debug, Default)]
 pub struct Index {
-    items: HashMap<Box<str>, Vec<u32>>,
+    terms: Lists,
+    keys: Lists,
 }
 
-impl Index {
-    /// Files an item under terms.
-    pub fn add(&mut self, item: usize, terms: &Terms) {
-        terms.iter().for_each(|term| self.add_key(item, term));
-    }
+#[derive(Debug, Default)]
+struct Lists(HashMap<Box<str>, Vec<u32>>);
 
-    /// Files an item under a key, which is found only as a whole.
-    pub fn add_key(&mut self, item: usize, key: &str) {
-        let items = self.items.entry(key.into()).or_default();
+impl Lists {
+    fn add(&mut self, item: usize, name: &str) {
+        let items = self.0.entry(name.into()).or_default();
         if items.last() != Some(&(item as u32)) {
             items.push(item as u32);
         }
     }
 
-    fn under(&self, key: &str) -> &[u32] {
-        self.items.get(key).map_or(&[], Vec::as_slice)
+    fn under(&self, name: &str) -> &[u32] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Index {
+    /// Files an item under terms.
+    pub fn add(&mut self, item: usize, terms: &Terms) {
+        terms.iter().for_each(|term| self.terms.add(item, term));
+    }
+
+    /// Files an item under a key, which is found only as a whole.
+    pub fn add_key(&mut self, item: usize, key: &str) {
+        self.keys.add(item, key);
     }
 
     /// The items under a key.
     pub fn with_key(&self, key: &str) -> impl Iterator<Item = usize> + use<'_> {
-        self.under(key).iter().map(|item| *item as usize)
+        self.keys.under(key).iter().map(|item| *item as usize)
     }
 
     /// The items that have at least one of these terms, and at least this share of them.
     pub fn sharing(&self, terms: &Terms, share: f32) -> Vec<usize> {
         let needed = ((terms.len() as f32 * share - 0.001).ceil() as usize).max(1);
-        let mut lists = Vec::from_iter(terms.iter().map(|term| self.under(term)));
+        let mut lists = Vec::from_iter(terms.iter().map(|term| self.terms.under(term)));
         lists.sort_by_key(|items| items.len());
         // The commonest terms are too few by themselves, so their long lists need only be searched.
         let (rare, common) = lists.split_at((lists.len() + 1).saturating_sub(needed));

@@ -8,6 +8,7 @@ use hermes_core::artifact::lesson::{Finding, Quote, Scope};
 use hermes_core::artifact::safety::{Hazard, check_installable};
 use hermes_core::evidence::check::Relation;
 use hermes_core::redact::redact;
+use hermes_core::text::stance::Stance;
 use hermes_core::text::{clean, headline};
 
 use super::catalog::Catalog;
@@ -102,24 +103,24 @@ impl Transaction<'_> {
             }
             claim = catalog.proposal(&old.id).map(|item| (item, Relation::Same, None));
         }
+        let stance = Stance::of(&record.lesson());
         // A model may file the reverse of a lesson as one more sighting of it.
         if let Some((item, how @ Relation::Same, _)) = &mut claim
-            && item.opposes(&self.state.stance(&record.lesson()))
+            && item.opposes(&stance)
         {
             *how = Relation::Conflicts;
         }
-        let mut known = catalog.related(self, &record);
+        let mut known = catalog.related(self, &record, &stance);
         let narrower = claimed(claim.as_ref(), Relation::Extends)
+            .filter(|item| !item.opposes(&stance))
             .and_then(|item| self.rule_to_widen(item, &record));
         if let Some(old) = narrower.map(|at| self.get(at)) {
             record.inherit(old);
             self.fit_to_evidence(&mut record);
-            known.retain(
-                |item| !matches!(&item.origin, Origin::Proposal { id, .. } if *id == old.id),
-            );
+            known.retain(|item| item.origin.id() != Some(&old.id));
         }
         let Comparison { same, contradicted } =
-            compare(&record, claim.as_ref(), &known, &self.files);
+            compare(&record, &stance, claim.as_ref(), &known, &self.files);
 
         let may_edit = match self.weigh_repeat(&same, &mut record) {
             Repeat::Settled(admission) => return with_hint(admission, contradicted),
@@ -157,9 +158,7 @@ impl Transaction<'_> {
         catalog.add(&record);
         let id = record.id.clone();
         if let Some(at) = narrower {
-            catalog.forget(&self.get(at).id);
-            self.update_unlogged(at).standing =
-                Standing::Superseded { by: Some(id.clone()), reason: format!("reworded as {id}") };
+            self.replace_by(catalog, at, &id, "reworded as");
         }
         self.insert(record);
         Admission::New(id)
@@ -185,15 +184,13 @@ impl Transaction<'_> {
     /// The undecided rule whose place a wider wording takes, unless the person has touched it. The
     /// new text gets an id of its own, so nobody approves words that they have not seen.
     fn rule_to_widen(&self, item: &Existing, record: &Record) -> Option<usize> {
-        let Origin::Proposal { id, .. } = &item.origin else { return None };
-        self.position(id).filter(|at| {
+        self.position(item.origin.id()?).filter(|at| {
             let old = self.get(*at);
             old.standing.is_undecided()
                 && old.source == Source::Model
                 && old.rating.is_none()
                 && old.id == id_of(&old.lesson())
                 && !(old.is_skill() || record.is_skill() || old.lesson() == record.lesson())
-                && !item.opposes(&self.state.stance(&record.lesson()))
         })
     }
 
@@ -233,12 +230,15 @@ impl Transaction<'_> {
             && overrules(record, old)
             && !old.has_several_rules()
         {
-            let reason = format!("contradicted by {}", record.id);
-            self.update_unlogged(at).standing =
-                Standing::Superseded { by: Some(record.id.clone()), reason };
-            catalog.forget(id);
+            self.replace_by(catalog, at, &record.id, "contradicted by");
         }
         None
+    }
+
+    fn replace_by(&mut self, catalog: &mut Catalog, at: usize, by: &str, how: &str) {
+        catalog.forget(&self.get(at).id);
+        self.update_unlogged(at).standing =
+            Standing::Superseded { by: Some(by.to_owned()), reason: format!("{how} {by}") };
     }
 
     /// Whether an item is a skill of the same name, where the record's agents would find both.

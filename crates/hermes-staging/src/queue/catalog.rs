@@ -13,6 +13,7 @@ use hermes_core::text::stance::{REWORDED, Stance};
 use hermes_core::text::terms::Terms;
 
 use super::installed::Form;
+use super::record::Source;
 use super::transaction::Transaction;
 use crate::{InForce, Record, Status, same_project};
 
@@ -176,11 +177,6 @@ struct Shelf {
     index: Index,
 }
 
-/// No term has this form, so an id, a signature or a name is never taken for one.
-fn key(name: &str) -> String {
-    format!("={name}")
-}
-
 impl Shelf {
     fn add(&mut self, item: Existing) {
         let at = self.items.len();
@@ -192,7 +188,7 @@ impl Shelf {
         let folder = item.origin.path().and_then(|path| path.parent()?.file_name()?.to_str());
         let names =
             item.signatures.iter().map(String::as_str).chain(item.origin.id()).chain(folder);
-        names.for_each(|name| self.index.add_key(at, &key(name)));
+        names.for_each(|name| self.index.add_key(at, name));
         self.items.push(Some(Arc::new(item)));
     }
 
@@ -204,7 +200,7 @@ impl Shelf {
 
     fn position(&self, id: &str) -> Option<usize> {
         self.index
-            .with_key(&key(id))
+            .with_key(id)
             .find(|at| self.items[*at].as_ref().is_some_and(|item| item.origin.id() == Some(id)))
     }
 
@@ -225,7 +221,7 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub fn new(now: &Transaction) -> Self {
         let stands_for_itself = |record: &&Record| {
-            record.source != super::record::Source::Audit
+            record.source != Source::Audit
                 && !matches!(
                     record.status(),
                     Status::Approved | Status::Merged | Status::Superseded
@@ -238,9 +234,7 @@ impl Catalog {
             ..Existing::of(&lesson.record)
         });
         let mut quoting = Index::default();
-        for (at, record) in
-            now.records().filter(|(_, record)| record.source == super::record::Source::Model)
-        {
+        for (at, record) in now.records().filter(|(_, record)| record.source == Source::Model) {
             record.evidence.iter().for_each(|quote| quoting.add_key(at, &quote.place.round.0));
         }
         Self { proposals: Shelf::of(installed.chain(others)), in_files: HashMap::new(), quoting }
@@ -280,15 +274,19 @@ impl Catalog {
     }
 
     /// The items among which are all that a record repeats, contradicts or shares a name with.
-    pub(super) fn related(&mut self, now: &Transaction, record: &Record) -> Vec<Arc<Existing>> {
-        let lesson = record.lesson();
-        let (stance, commands) = (Stance::of(&lesson), Terms::of(&commands_in(&lesson).join(" ")));
+    pub(super) fn related(
+        &mut self,
+        now: &Transaction,
+        record: &Record,
+        stance: &Stance,
+    ) -> Vec<Arc<Existing>> {
+        let commands = Terms::of(&commands_in(&record.lesson()).join(" "));
         self.find(now, &Vec::from_iter(record.projects()), |index| {
             let named = record
                 .signatures
                 .iter()
                 .chain([&record.name])
-                .flat_map(|name| index.with_key(&key(name)));
+                .flat_map(|name| index.with_key(name));
             named.chain(stance.candidates(index)).chain(index.sharing(&commands, 0.5)).collect()
         })
     }
@@ -312,7 +310,7 @@ impl Catalog {
             wanted.iter().map(to).fold(if is_named { f32::MAX } else { 0.0 }, f32::max)
         };
         let mut items = self.find(now, &projects, |index| {
-            let named = topic.repeats.iter().flat_map(|id| index.with_key(&key(id)));
+            let named = topic.repeats.iter().flat_map(|id| index.with_key(id));
             wanted
                 .iter()
                 .flat_map(|terms| index.alike(terms, MIN_CLOSENESS / 2.0))

@@ -30,15 +30,14 @@ pub(crate) fn claimed(claim: Option<&Claim>, how: Relation) -> Option<&Arc<Exist
 
 pub(crate) fn compare<'a>(
     record: &Record,
+    stance: &Stance,
     claim: Option<&'a Claim>,
     known: &'a [Arc<Existing>],
     disk: &dyn Disk,
 ) -> Comparison<'a> {
     let (projects, body) = (Vec::from_iter(record.projects()), record.lesson());
-    let stance = Stance::of(&body);
     let contradicted = claimed(claim, Relation::Conflicts).or_else(|| {
-        let is_against =
-            |item: &Existing| item.applies_to(&projects, disk) && item.opposes(&stance);
+        let is_against = |item: &Existing| item.applies_to(&projects, disk) && item.opposes(stance);
         known.iter().find(|item| is_live(item) && is_against(item))
     });
     let is_same = |item: &&Arc<Existing>| {
@@ -46,7 +45,7 @@ pub(crate) fn compare<'a>(
         if claim.is_some() {
             // A claim can be wrong, or one of many like it: the text must be new all the same.
             let is_opposite = contradicted.is_some_and(|other| other.text == item.text);
-            return !is_opposite && likeness >= ALL_BUT_IDENTICAL && item.says(&body, &stance);
+            return !is_opposite && likeness >= ALL_BUT_IDENTICAL && item.says(&body, stance);
         }
         let undecided =
             matches!(item.origin, Origin::Proposal { status, .. } if status.is_undecided());
@@ -54,11 +53,11 @@ pub(crate) fn compare<'a>(
         let fuller = undecided
             && !record.is_skill()
             && likeness >= SLIGHTLY_LONGER
-            && item.stance.is_said_by(&stance)
+            && item.stance.is_said_by(stance)
             && !stance.adds_to(&item.stance);
         record.signatures.iter().any(|signature| item.signatures.contains(signature))
             || fuller
-            || item.says(&body, &stance)
+            || item.says(&body, stance)
     };
     let mut same: Vec<&Arc<Existing>> =
         claimed(claim, Relation::Same).into_iter().chain(known.iter().filter(is_same)).collect();
