@@ -36,8 +36,9 @@ pub fn attempts(round: &Round) -> Vec<Attempt<'_>> {
 fn attempt(call: &ToolCall) -> Attempt<'_> {
     let mut commands =
         if call.action == Action::Shell { shell::split(&call.subject) } else { vec![] };
+    let outcome = judge(call, &commands);
     commands.retain(|command| !command.is_read_only());
-    Attempt { call, outcome: judge(call, &commands), commands }
+    Attempt { call, outcome, commands }
 }
 
 /// The line of a failure's output that says most about its cause. Redact the output first.

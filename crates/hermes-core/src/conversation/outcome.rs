@@ -4,14 +4,19 @@ use super::round::{Outcome, ToolCall};
 use crate::shell::Simple;
 use crate::text::{pattern, printable};
 
-/// `commands` are those of the call that change something.
-pub(crate) fn judge(call: &ToolCall, commands: &[Simple]) -> Outcome {
+/// `script` is every command of the call, in order.
+pub(crate) fn judge(call: &ToolCall, script: &[Simple]) -> Outcome {
+    let commands = Vec::from_iter(script.iter().filter(|command| !command.is_read_only()));
+    let shown = || match shown(&call.output) {
+        Some(Outcome::Failed) if opens_with_a_file(script) => Some(Outcome::Unknown),
+        shown => shown,
+    };
     let lost = commands.iter().filter(|command| command.status_lost).count();
     match call.outcome {
         Outcome::Rejected => Outcome::Rejected,
         _ if commands.is_empty() => call.outcome,
         _ if did_not_end(&call.output) => Outcome::Unknown,
-        Outcome::Ok if lost > 0 => shown(&call.output).unwrap_or_else(|| {
+        Outcome::Ok if lost > 0 => shown().unwrap_or_else(|| {
             // A filter may have taken out the error, but a command that fails is seldom silent.
             let is_filtered = commands.iter().any(|command| command.is_piped);
             if is_filtered && !call.output.trim().is_empty() {
@@ -24,13 +29,21 @@ pub(crate) fn judge(call: &ToolCall, commands: &[Simple]) -> Outcome {
         Outcome::Failed
             if lost == commands.len() && commands.iter().any(|command| command.is_piped) =>
         {
-            shown(&call.output).unwrap_or(Outcome::Unknown)
+            shown().unwrap_or(Outcome::Unknown)
         }
-        Outcome::Unknown => shown(&call.output)
-            .filter(|shown| *shown == Outcome::Failed)
-            .unwrap_or(Outcome::Unknown),
+        Outcome::Unknown => {
+            shown().filter(|shown| *shown == Outcome::Failed).unwrap_or(Outcome::Unknown)
+        }
         recorded => recorded,
     }
+}
+
+/// Whether a file is printed before anything is run, so that an error in the output may be its text.
+fn opens_with_a_file(script: &[Simple]) -> bool {
+    script
+        .split_inclusive(|command| !command.is_piped)
+        .take_while(|pipeline| pipeline.iter().all(Simple::is_read_only))
+        .any(|pipeline| !pipeline[0].nested && pipeline[0].prints_files())
 }
 
 /// Whether the agent's tool, and not the command, says that it goes on or was cut short.
@@ -51,7 +64,9 @@ fn shown(output: &str) -> Option<Outcome> {
         r"|\b[1-9]\d* (?:tests? )?pass(?:ed|ing)?\b|\b0 (?:fail|error|issue|problem)|(?i:\b(?:build|test) (?:succeeded|complete)|all checks passed)"
     ));
     let fatal_line = pattern!(concat!(
-        r"(?m-u)^[ \t]*(?:(?:fatal|error|ERROR|panic)(?:\[\w+\])?:|\w*(?:Error|Exception):",
+        // Indented and in lower case, these words are more often a field in printed source code.
+        r"(?m-u)^(?:fatal|error|panic)(?:\[\w+\])?:",
+        r"|^[ \t]*(?:ERROR(?:\[\w+\])?:|(?:[A-Z]\w*)?(?:Error|Exception):",
         r"|npm (?:ERR!|error)|Traceback \(|make(?:\[\d+\])?: \*\*\*|[!-~]+\.go:\d+:\d+: |[!-~]+:\d+:\d+: error\b)",
         r"|: error TS\d|command not found|Segmentation fault|: No such file or directory|: Permission denied"
     ));
@@ -82,6 +97,14 @@ mod tests {
             ("make test; make docs; ls", Ok, "2 passed\nmake: *** No rule", Failed),
             ("make docs; ls", Ok, "copying files", Ok),
             ("go test ./... | grep FAIL", Failed, "", Unknown),
+            ("cat NOTES.md; make docs | tail", Ok, "In May, 3 tests failed.", Unknown),
+            ("sed -n 1,9p NOTES.md | nl; make docs", Unknown, "In May, 3 tests failed.", Unknown),
+            ("cd web && pytest > log; tail log", Ok, "3 failed", Failed),
+            ("ls | grep lock; make docs; ls", Ok, "make: *** No rule", Failed),
+            ("cat schema.sql | psql | tail", Ok, "ERROR: syntax", Failed),
+            ("cat > a.py <<E\nx\nE\npytest $(cat list) | tail", Ok, "3 failed", Failed),
+            ("unzip -p a.zip a.ts | head", Ok, "{\n  error: Fault;\n  lastError: X;\n}", Unknown),
+            ("node a.js | head", Ok, "  TypeError: x is not a function", Failed),
             ("pytest", Ok, "Error: logged on purpose", Ok),
             ("pytest", Failed, "3 passed", Failed),
             ("pytest", Unknown, "3 passed", Unknown),
@@ -102,9 +125,7 @@ mod tests {
                 output,
                 outcome: recorded,
             };
-            let mut commands = crate::shell::split(script);
-            commands.retain(|command| !command.is_read_only());
-            assert_eq!(judge(&call, &commands), expected, "{call:?}");
+            assert_eq!(judge(&call, &crate::shell::split(script)), expected, "{call:?}");
         }
     }
 }

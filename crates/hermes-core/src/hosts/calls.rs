@@ -144,8 +144,6 @@ impl Event {
             output,
             outcome,
         };
-        let changing =
-            Vec::from_iter(commands.iter().filter(|command| !command.is_read_only()).cloned());
-        judge(&call, &changing) == Outcome::Failed
+        judge(&call, commands) == Outcome::Failed
     }
 }

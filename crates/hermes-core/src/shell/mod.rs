@@ -120,6 +120,12 @@ impl Simple {
         }
     }
 
+    /// Whether it prints the text of files that it names.
+    pub(crate) fn prints_files(&self) -> bool {
+        matches!(self.program(), "cat" | "grep" | "head" | "nl" | "rg" | "sed" | "tail")
+            && !self.arguments().is_empty()
+    }
+
     /// Whether each program that follows one of these flags only reads.
     fn runs_only_readers(&self, flags: &[&str]) -> bool {
         let mut pairs = self.arguments().windows(2);
