@@ -243,7 +243,7 @@ export interface SkillUse {
   name: string;
   /** Its `SKILL.md`. */
   path: string;
-  /** The proposal that installed it; null for the person's own. */
+  /** The proposal that installed it; null for one that was not approved here. */
   id: string | null;
   /** Rounds in which it was loaded. */
   loads: number;

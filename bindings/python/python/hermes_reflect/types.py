@@ -274,7 +274,7 @@ class SkillUse(TypedDict):
     path: str
     """Its `SKILL.md`."""
     id: str | None
-    """The proposal that installed it; `None` for the person's own."""
+    """The proposal that installed it; `None` for one that was not approved here."""
     loads: int
     """Rounds in which it was loaded."""
     last_loaded: str | None

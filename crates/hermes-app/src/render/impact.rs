@@ -107,14 +107,14 @@ pub fn impact(impact: &Impact, width: usize) -> Text {
         text.push(Tone::Strong, "Skills");
     }
     for skill in &impact.skills {
-        let (tone, owner) = (
+        let (tone, id) = (
             if skill.unused { Tone::Warning } else { Tone::Plain },
-            skill.id.as_deref().unwrap_or("your own"),
+            skill.id.as_ref().map(|id| format!(" ({id})")).unwrap_or_default(),
         );
         text.push(
             tone,
             format!(
-                "  {} ({owner}): {}; about {} tokens a request",
+                "  {}{id}: {}; about {} tokens a request",
                 skill.name,
                 describe_use(skill),
                 skill.tokens

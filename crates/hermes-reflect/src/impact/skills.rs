@@ -26,7 +26,7 @@ pub struct SkillUse {
     pub name: String,
     /// Its `SKILL.md`.
     pub path: PathBuf,
-    /// The proposal that installed it; `None` for the person's own.
+    /// The proposal that installed it; `None` for one that was not approved here.
     pub id: Option<String>,
     /// Rounds in which it was loaded.
     pub loads: u32,
