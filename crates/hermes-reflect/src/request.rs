@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use tokio_util::sync::CancellationToken;
 
-use crate::Error;
+use crate::{Error, Settings};
 
 /// The options of [`reflect`](crate::Engine::reflect) and [`batch`](crate::Engine::batch).
 #[derive(Clone, Default)]
@@ -59,6 +59,13 @@ impl Request {
         if let Some(progress) = &self.progress {
             progress(Progress { stage, done, total });
         }
+    }
+
+    /// A warning and no error, since history may come from a folder that is gone or elsewhere.
+    pub(crate) fn missing_project(&self, settings: &Settings) -> Option<String> {
+        let folder = settings.absolute(self.project.as_ref()?);
+        (!folder.is_dir())
+            .then(|| format!("{} is not a folder; check the name of the project", folder.display()))
     }
 }
 

@@ -129,6 +129,20 @@ fn sessions_are_chosen_by_idleness_host_project_and_time() {
 }
 
 #[test]
+fn a_project_that_is_no_folder_is_pointed_out_and_its_history_still_read() {
+    let sandbox = Sandbox::new();
+    sandbox.save(&Chat::new(&sandbox.home.join("gone"), 1).chores(1));
+    let gone = sandbox.home.join("gone").to_string_lossy().into_owned();
+    for command in ["reflect", "batch", "impact"] {
+        let warns = |folder| {
+            sandbox.run(&[command, "--project", folder]).ok().stderr.contains("is not a folder")
+        };
+        assert!(warns(&gone) && !warns("."), "{command}");
+    }
+    assert_eq!(sandbox.json(&["batch", "--project", &gone])["sessions"], 1);
+}
+
+#[test]
 fn agents_strangers_and_our_own_sessions_teach_no_rules() {
     let sandbox = Sandbox::new();
     let (opencode, hermes) = (sandbox.home.join(OPENCODE), sandbox.home.join(".hermes/state.db"));

@@ -89,7 +89,8 @@ impl Engine {
             .skipped
             .iter()
             .map(|skipped| format!("{}: {}", skipped.path.display(), skipped.reason));
-        let warnings = skipped.chain(read.warnings).collect();
+        let warnings =
+            skipped.chain(read.warnings).chain(request.missing_project(&self.settings)).collect();
         Ok(Impact { warnings, ..self.impact_for(Audience::Person(project.as_deref()), request)? })
     }
 

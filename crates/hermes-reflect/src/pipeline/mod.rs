@@ -116,6 +116,7 @@ fn run_here(engine: &Engine, request: &Request, purpose: Purpose) -> Result<Repo
     }
     let mut report = Report::default();
     report.model.name = provider.as_ref().map(|provider| provider.name());
+    report.warnings.extend(request.missing_project(settings));
     let mut choice = Choice::new(settings, request, purpose);
     let mut backlog =
         intake::read(engine, request, &mut choice, &store, (stage, budget), &mut report)?;
