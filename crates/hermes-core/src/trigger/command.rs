@@ -186,6 +186,15 @@ pub(super) fn fulfils(text: &str, commands: &[Simple]) -> bool {
     forms(text).iter().any(|form| fulfils_form(form, commands))
 }
 
+/// Whether a command only says what it would do, which the wanted one does not.
+fn is_rehearsal(command: &Simple, wanted: &[String]) -> bool {
+    let only_tells = |word: &str| {
+        matches!(word, "--dry-run" | "--help" | "--version")
+            || (word == "-n" && command.program() == "make")
+    };
+    command.arguments().iter().any(|word| only_tells(word) && !wanted.contains(word))
+}
+
 fn fulfils_form(text: &str, commands: &[Simple]) -> bool {
     let (_, wanted) = words_of(text);
     let is_at = |words: &[String]| {
@@ -198,7 +207,9 @@ fn fulfils_form(text: &str, commands: &[Simple]) -> bool {
             && command.program() != "git"
             && (0..command.words.len()).any(|at| is_at(&command.words[at..]))
     };
-    find(text, commands).is_ok() || (!wanted.is_empty() && commands.iter().any(is_in))
+    commands.iter().filter(|command| !is_rehearsal(command, &wanted)).any(|command| {
+        find(text, std::slice::from_ref(command)).is_ok() || (!wanted.is_empty() && is_in(command))
+    })
 }
 
 #[cfg(test)]
@@ -271,5 +282,14 @@ mod tests {
         let fulfilled = |script| fulfils("pytest", &shell::split(script));
         assert!(fulfilled("uv run pytest -x") && fulfilled("python -m pytest | tail"));
         assert!(!fulfilled("grep -r pytest .") && !fulfilled("git add pytest"));
+    }
+
+    #[test]
+    fn a_rehearsal_fulfils_nothing_unless_one_is_owed() {
+        let fulfilled = |owed, script| fulfils(owed, &shell::split(script));
+        assert!(!fulfilled("make test", "make -n test") && !fulfilled("pytest", "pytest --help"));
+        assert!(!fulfilled("make test", "timeout 9 make test --dry-run"));
+        assert!(fulfilled("pytest", "pytest --version && pytest -n 4"));
+        assert!(fulfilled("cargo publish --dry-run", "cargo publish --dry-run"));
     }
 }
