@@ -29,11 +29,9 @@ pub(super) const AGENT: Agent = Agent {
         templates: |folders, project, disk| {
             let folder =
                 first_of([Project(".qwen/commands"), Config("commands")], folders, project);
-            [texts_in(folder.clone(), ".md", disk), gemini_cli::commands(folder, disk)]
-                .concat()
-                .iter()
-                .map(|text| text.replace("{{args}}", "$@"))
-                .collect()
+            let markdown = texts_in(folder.clone(), ".md", disk).into_iter();
+            let markdown = markdown.map(|text| text.replace("{{args}}", "$@"));
+            markdown.chain(gemini_cli::commands(folder, disk)).collect()
         },
     },
     instructions: Instructions {
