@@ -152,13 +152,16 @@ pub(super) fn find<'a>(text: &str, commands: &'a [Simple]) -> Result<&'a str, Mi
         .unwrap_or(Err(Miss::NoCommand))
 }
 
-fn find_form<'a>(text: &str, commands: &'a [Simple]) -> Result<&'a str, Miss> {
+fn find_form<'a>(
+    text: &str,
+    commands: impl IntoIterator<Item = &'a Simple>,
+) -> Result<&'a str, Miss> {
     let (wanted_assignments, wanted) = words_of(text);
     let (name, wanted) =
         wanted.split_first().map_or(("", &[][..]), |(first, rest)| (program(first), rest));
     let mut miss = Miss::Program(name.to_owned());
     for command in commands
-        .iter()
+        .into_iter()
         .filter(|command| command.words.iter().any(|word| word.contains(name.trim_matches('*'))))
     {
         let mut is_found = false;
@@ -207,9 +210,8 @@ fn fulfils_form(text: &str, commands: &[Simple]) -> bool {
             && command.program() != "git"
             && (0..command.words.len()).any(|at| is_at(&command.words[at..]))
     };
-    commands.iter().filter(|command| !is_rehearsal(command, &wanted)).any(|command| {
-        find(text, std::slice::from_ref(command)).is_ok() || (!wanted.is_empty() && is_in(command))
-    })
+    let performed = || commands.iter().filter(|command| !is_rehearsal(command, &wanted));
+    find_form(text, performed()).is_ok() || (!wanted.is_empty() && performed().any(is_in))
 }
 
 #[cfg(test)]
